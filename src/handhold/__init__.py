@@ -1,0 +1,72 @@
+"""Teach robots by demonstration: smooth, safe skills from a few hand-guided takes.
+
+Each name is imported on first use, so `import handhold` loads no compiler, simulator or plots.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from handhold.alignment import Alignment, align
+    from handhold.rotations import Rotation
+    from handhold.dynamics import Dynamics
+    from handhold.errors import HandholdError
+    from handhold.formats import read, write
+    from handhold.formats.skill_file import load, save
+    from handhold.limits import Limits
+    from handhold.motion import Match, Motion, chain, fuse, recognize
+    from handhold.skill import Review
+    from handhold.trajectory import Trajectory
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Alignment": "alignment",
+    "Dynamics": "dynamics",
+    "HandholdError": "errors",
+    "Limits": "limits",
+    "Match": "motion",
+    "Motion": "motion",
+    "Review": "skill",
+    "Rotation": "rotations",
+    "Trajectory": "trajectory",
+    "align": "alignment",
+    "chain": "motion",
+    "fuse": "motion",
+    "load": "formats.skill_file",
+    "read": "formats",
+    "recognize": "motion",
+    "save": "formats.skill_file",
+    "write": "formats",
+}
+
+__all__ = [
+    "Alignment",
+    "Dynamics",
+    "HandholdError",
+    "Limits",
+    "Match",
+    "Motion",
+    "Review",
+    "Rotation",
+    "Trajectory",
+    "align",
+    "chain",
+    "fuse",
+    "load",
+    "read",
+    "recognize",
+    "save",
+    "write",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'handhold' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"handhold.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,57 @@
+"""Checks on what callers pass in, and the stated limits on its size."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from handhold.errors import HandholdError
+from handhold.numerics import Array
+
+MAX_ROWS = 5_000_000  # Of a recording or a generated trajectory: 83 minutes at 1 kHz.
+MAX_CHANNELS = 256  # A humanoid with two five-fingered hands has about 80.
+MAX_VALUES = 100_000_000  # Rows times channels: 800 MB as 64-bit floats.
+MAX_MAGNITUDE = 1e30  # Far past any unit or clock, and safe to square and sum.
+
+
+def numbers(values: ArrayLike, what: str) -> Array:
+    """`values` as a new C-ordered array of finite floats."""
+    try:
+        array = np.array(values, dtype=np.float64, order="C")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise HandholdError(f"Expected numbers for {what}: {error}.") from error
+    if array.size and not -MAX_MAGNITUDE < array.min() <= array.max() < MAX_MAGNITUDE:
+        index = np.argwhere(~(np.abs(array) < MAX_MAGNITUDE))[0].tolist()
+        place = f" at index {index}" if index else ""
+        raise HandholdError(f"Expected finite numbers for {what}, got {array[*index]}{place}.")
+    return array
+
+
+def number(value: Any, what: str) -> float:
+    """`value` as one finite float."""
+    array = numbers(value, what)
+    if array.ndim:
+        raise HandholdError(f"Expected one number for {what}, got shape {array.shape}.")
+    return float(array)
+
+
+def positive(value: Any, what: str) -> float:
+    """`value` as one finite float above zero."""
+    result = number(value, what)
+    if result <= 0:
+        raise HandholdError(f"Expected {what} above 0, got {result:g}.")
+    return result
+
+
+def check_size(rows: float, channels: int) -> None:
+    """Refuse a table of samples that is past the stated limits."""
+    for what, size, limit, fix in (
+        ("rows", rows, MAX_ROWS, "Use a lower rate or a shorter span"),
+        ("channels", channels, MAX_CHANNELS, "Choose the channels that matter"),
+        ("values", rows * channels, MAX_VALUES, "Use a lower rate or fewer channels"),
+    ):
+        if size > limit:
+            raise HandholdError(
+                f"{math.ceil(size):,} {what} is past the limit of {limit:,}. {fix}."
+            )

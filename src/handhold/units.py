@@ -1,0 +1,60 @@
+"""The units that a channel can have. `None` is an unknown unit, and "none" a pure number."""
+
+import math
+
+from handhold.errors import HandholdError, unknown
+
+# Each unit's SI unit, and its size in that.
+_IN_SI = {
+    "rad": ("rad", 1.0),
+    "deg": ("rad", math.pi / 180),
+    "m": ("m", 1.0),
+    "cm": ("m", 0.01),
+    "mm": ("m", 0.001),
+    "none": ("none", 1.0),
+}
+UNITS = tuple(_IN_SI)
+
+_SPELLINGS = {
+    "radian": "rad",
+    "degree": "deg",
+    "°": "deg",
+    "meter": "m",
+    "metre": "m",
+    "centimeter": "cm",
+    "centimetre": "cm",
+    "millimeter": "mm",
+    "millimetre": "mm",
+    "1": "none",
+    "-": "none",
+}
+
+
+def find_unit(text: str) -> str | None:
+    """The unit that `text` spells, such as "deg" for "Degrees", if it spells one."""
+    word = text.strip().lower()
+    return word if word in _IN_SI else _SPELLINGS.get(word.removesuffix("s"))
+
+
+def parse_unit(text: object) -> str | None:
+    """A caller's unit in its standard spelling."""
+    if text is None:
+        return None
+    unit = find_unit(str(text))
+    if unit is None:
+        raise unknown("unit", text, UNITS)
+    return unit
+
+
+def si_unit(unit: str) -> str:
+    """The SI unit of the same quantity: "rad", "m" or "none"."""
+    return _IN_SI[unit][0]
+
+
+def conversion(source: str | None, target: str | None) -> float:
+    """The factor from one unit to another; 1 where either is unknown."""
+    if source is None or target is None:
+        return 1.0
+    if si_unit(source) != si_unit(target):
+        raise HandholdError(f"Cannot convert {source} to {target}. Check the units.")
+    return _IN_SI[source][1] / _IN_SI[target][1]
