@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from handhold.alignment import Alignment, align
-    from handhold.rotations import Rotation
     from handhold.dynamics import Dynamics
     from handhold.errors import HandholdError
     from handhold.formats import read, write
     from handhold.formats.skill_file import load, save
     from handhold.limits import Limits
     from handhold.motion import Match, Motion, chain, fuse, recognize
+    from handhold.rotations import Rotation
     from handhold.skill import Review
     from handhold.trajectory import Trajectory
 

@@ -1,0 +1,65 @@
+"""Piecewise quintic curves with continuous acceleration."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from handhold.numerics import Array, frozen
+from handhold.numerics.jit import kernel
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """The curve that passes each knot with a given position, velocity and acceleration.
+
+    Between two knots it is the quintic that joins them with the least jerk. Outside its knots it
+    holds the nearest one's state, which for a curve from rest to rest is a still posture.
+    """
+
+    knots: Array  # (m,) increasing times, from 0.
+    positions: Array  # (m, d)
+    velocities: Array  # (m, d)
+    accelerations: Array  # (m, d)
+
+    def __post_init__(self) -> None:
+        for name, values in list(vars(self).items()):
+            vars(self)[name] = frozen(np.array(values, dtype=np.float64, order="C"))
+
+    @property
+    def duration(self) -> float:
+        return float(self.knots[-1])
+
+    def __call__(self, time: Array) -> tuple[Array, Array, Array]:
+        """Position, velocity and acceleration at (n,) times, each (n, d)."""
+        time = np.array(time, dtype=np.float64)
+        states = np.empty((3, len(time), self.positions.shape[1]))
+        _evaluate(self.knots, self.positions, self.velocities, self.accelerations, time, states)
+        return states[0], states[1], states[2]
+
+
+@kernel
+def _evaluate(knots: Array, p: Array, v: Array, a: Array, time: Array, states: Array) -> None:
+    last = len(knots) - 1
+    for row in range(len(time)):
+        t = min(max(time[row], knots[0]), knots[last])
+        i, j = 0, last
+        while j - i > 1:
+            middle = (i + j) // 2
+            i, j = (middle, j) if knots[middle] <= t else (i, middle)
+        if t == knots[last]:  # Expand about the last knot, so that the end is met exactly.
+            i, j = j, i
+        h = knots[j] - knots[i]
+        s = (t - knots[i]) / h
+        for c in range(p.shape[1]):
+            # What a constant acceleration from knot i would miss at knot j, and the cubic,
+            # quartic and quintic terms that make up for it.
+            c1, c2 = v[i, c] * h, a[i, c] * h * h / 2
+            dp = (p[j, c] - p[i, c]) - (c1 + c2)
+            dv = v[j, c] * h - c1 - 2 * c2
+            da = a[j, c] * h * h / 2 - c2
+            c3, c4, c5 = 10 * dp - 4 * dv + da, -15 * dp + 7 * dv - 2 * da, 6 * dp - 3 * dv + da
+            states[0, row, c] = p[i, c] + s * (c1 + s * (c2 + s * (c3 + s * (c4 + s * c5))))
+            states[1, row, c] = (
+                v[i, c] + s * (2 * c2 + s * (3 * c3 + s * (4 * c4 + s * 5 * c5))) / h
+            )
+            states[2, row, c] = a[i, c] + s * (6 * c3 + s * (12 * c4 + s * 20 * c5)) / (h * h)
