@@ -1,0 +1,5 @@
+"""`python -m handhold.cli` is the `handhold` command."""
+
+from handhold.cli import main
+
+main()

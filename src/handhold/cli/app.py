@@ -1,0 +1,36 @@
+"""The list of commands."""
+
+from typing import Annotated
+
+import typer
+
+import handhold
+from handhold.cli import terminal
+
+# Plain help, since importing rich takes longer than all the rest of `handhold --help`.
+app = typer.Typer(
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    add_completion=False,
+    no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        terminal.say(f"handhold {handhold.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _handhold(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Teach robots by demonstration. New here? Run `handhold demo`."""
+
+
+for command in ():
+    app.command()(command)

@@ -1,0 +1,149 @@
+"""Arguments and options that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+from typer import Argument, Option
+
+import handhold
+from handhold.errors import HandholdError
+
+Command: TypeAlias = Callable[..., None]
+
+SkillPath = Annotated[Path, Argument(metavar="SKILL", help="A skill file.")]
+Recordings = Annotated[
+    list[Path], Argument(metavar="RECORDING...", help="Files, folders, bags or data sets.")
+]
+OutputSkill = Annotated[Path, Option("--output", "-o", metavar="SKILL", help="The file to write.")]
+OutputFile = Annotated[
+    Path,
+    Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="By suffix: .csv, .tsv, .npy, .npz, .yaml, .bag, .mcap, .db3, or .json for NAOqi.",
+    ),
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON, for programs.")]
+
+
+def listed(metavar: str, help: str) -> Any:
+    """An option that takes a list, with commas between the items or by being repeated."""
+    return Option(metavar=metavar, help=help)
+
+
+Units = Annotated[
+    list[str] | None,
+    listed("UNITS", "rad, deg, m, cm, mm or none: one for all, one each, or NAME=UNIT,..."),
+]
+
+
+def option_group(name: str, build: Callable[..., Any]) -> Callable[[Command], Command]:
+    """Give a command the options of `build`, and pass it what `build` makes of them as `name`."""
+    shared = inspect.signature(build).parameters
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_group(**options: Any) -> None:
+            built = build(**{key: options.pop(key) for key in shared})
+            command(**options, **{name: built})
+
+        own = inspect.signature(command).parameters
+        parameters = [
+            parameter.replace(kind=parameter.KEYWORD_ONLY)
+            for parameter in (*own.values(), *shared.values())
+            if parameter.name != name
+        ]
+        vars(with_group)["__signature__"] = inspect.Signature(parameters)
+        return with_group
+
+    return decorate
+
+
+def _read_options(
+    channels: Annotated[
+        list[str] | None, listed("NAMES", "Read only these, such as 'x,y,z' or 'left_*'.")
+    ] = None,
+    time: Annotated[str | None, Option(metavar="NAME", help="The column that holds time.")] = None,
+    time_unit: Annotated[str | None, Option(metavar="UNIT", help="s, ms, us or ns.")] = None,
+    rate: Annotated[
+        float | None, Option(metavar="HZ", help="Rows a second, for a recording with no time.")
+    ] = None,
+    topic: Annotated[str | None, Option(metavar="NAME", help="The topic in a bag.")] = None,
+    units: Units = None,
+    rotations: Annotated[
+        list[str] | None,
+        Option(
+            metavar="KIND=NAMES",
+            help="Channels that form a rotation, such as 'rpy=a,b,c'; repeat for more, or 'none'.",
+        ),
+    ] = None,
+) -> dict[str, Any]:
+    return {
+        "channels": items(channels) or None,
+        "time": time,
+        "time_unit": time_unit,
+        "rate": rate,
+        "topic": topic,
+        "units": parse_units(units),
+        "rotations": rotations and [_rotation(text) for text in rotations if text != "none"],
+    }
+
+
+# The command's `reading` parameter gets the keywords for `handhold.read`.
+reads_recordings = option_group("reading", _read_options)
+
+
+def items(texts: Iterable[str] | None) -> list[str]:
+    """The items of a `listed` option."""
+    return [item.strip() for text in texts or () for item in text.split(",") if item.strip()]
+
+
+def values(texts: list[str] | None, option: str, convert: Callable[[str], Any] = float) -> Any:
+    """A `listed` option as one value, a list of several, a dict by name, or `None` if absent."""
+    pairs = [item.rpartition("=") for item in items(texts)]
+    names = [name.strip() for name, _, _ in pairs]
+    if any(names) and not (all(names) and len(set(names)) == len(names)):
+        raise HandholdError(f"{option}: Give every value a name of its own, or give no names.")
+    try:
+        converted = [convert(value) for _, _, value in pairs]
+    except ValueError as error:
+        raise HandholdError(
+            f"{option}: Expected numbers such as '0.1,0.2' or 'elbow=0.1', got {', '.join(items(texts))!r}."
+        ) from error
+    if any(names):
+        return dict(zip(names, converted, strict=True))
+    return converted[0] if len(converted) == 1 else converted or None
+
+
+def parse_units(texts: list[str] | None) -> Any:
+    """The `--units` option, as `units=` takes it."""
+    return values(texts, "--units", str.strip)
+
+
+def _rotation(text: str) -> tuple[str, list[str]]:
+    kind, _, names = text.partition("=")
+    if not names:
+        raise HandholdError(f"--rotations: Expected KIND=NAMES, such as 'rpy=a,b,c', got {text!r}.")
+    return kind.strip(), items([names])
+
+
+def load_motion(path: Path) -> Any:
+    """The `Motion` in a skill file, for commands that work on no other kind."""
+    skill = handhold.load(path)
+    if skill.kind != "motion":
+        raise HandholdError(
+            f"{path}: This command works on motions, and this is a goal-reaching skill. "
+            "Learn it without --dynamics."
+        )
+    return skill
+
+
+def check_output(output: Path, inputs: Iterable[str | Path | None]) -> None:
+    """Refuse an output that would take the place of one of the inputs."""
+    for source in inputs:
+        if source and output.exists() and Path(source).exists() and output.samefile(source):
+            raise HandholdError(f"{output}: The output is also an input. Give -o another path.")

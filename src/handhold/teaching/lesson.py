@@ -1,0 +1,113 @@
+"""Teach a skill take by take: review, keep or discard, suggest, undo."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from handhold.errors import HandholdError
+from handhold.numerics import Array
+from handhold.skill import Review
+from handhold.trajectory import Trajectory
+
+
+class Question(NamedTuple):
+    """A take that does not fit, and why. It waits for `Lesson.keep` or `Lesson.discard`."""
+
+    take: Trajectory
+    review: Review
+
+
+class _Step(NamedTuple):
+    before: Any
+    takes: Sequence[Trajectory]
+
+
+class Lesson:
+    """A skill as it is being taught. A call that raises leaves the lesson as it was.
+
+    Args:
+        kind: `Motion` or `Dynamics`.
+        skill: Where to go on from. Without one, the first take starts a skill.
+    """
+
+    def __init__(self, kind: Any, skill: Any = None) -> None:
+        self.kind = kind
+        self.skill = skill
+        self.question: Question | None = None
+        self._steps: list[_Step] = []
+
+    @property
+    def takes(self) -> list[Trajectory]:
+        """The takes that were taught in this lesson, in order."""
+        return [take for step in self._steps for take in step.takes]
+
+    @property
+    def can_undo(self) -> bool:
+        """Whether there is a question to withdraw or a teaching to take back."""
+        return bool(self.question or self._steps)
+
+    def offer(self, take: Trajectory) -> Review | None:
+        """Teach `take` if it fits, and otherwise hold it as `question`, in place of any other.
+
+        Returns its review, or `None` for a first take, which has nothing to be compared with.
+        """
+        review = None if self.skill is None else self.skill.review(take)
+        if review is None or review.consistent:
+            self._teach(take)
+        else:
+            self.question = Question(take, review)
+        return review
+
+    def keep(self) -> None:
+        """Teach the take in question after all."""
+        if self.question:
+            self._teach(self.question.take)
+
+    def discard(self) -> None:
+        """Drop the take in question."""
+        self.question = None
+
+    def learn(
+        self,
+        takes: Sequence[Trajectory],
+        *,
+        keep_all: bool = False,
+        progress: Callable[[], None] | None = None,
+    ) -> list[Question]:
+        """Start the skill anew from many takes, each judged against the others.
+
+        Returns the takes that were left out. `progress()` is called after each of the rest.
+        """
+        misfits = {} if keep_all else self.kind.misfits(takes)
+        fitting = [take for index, take in enumerate(takes) if index not in misfits]
+        # Where no take is usable, learning from them all raises the error that says why.
+        self._advance(self.kind.learn(fitting or takes, progress=progress), fitting or takes)
+        return [Question(takes[index], misfits[index]) for index in sorted(misfits) if fitting]
+
+    def undo(self) -> None:
+        """Withdraw the open question or, if there is none, take back the last teaching."""
+        if self.question:
+            self.discard()
+        elif self._steps:
+            self.skill = self._steps.pop().before
+
+    def suggest(self, n: int = 1, **options: Any) -> Array:
+        """(n, d) starts for the next takes. The options are those of `Dynamics.suggest`."""
+        if not hasattr(self.skill, "suggest"):
+            raise HandholdError(
+                "Only a goal-reaching skill can suggest a start. Learn one with --dynamics."
+            )
+        return self.skill.suggest(n, **options)
+
+    def taught_to(self, skill: Any) -> Any:
+        """`skill` with this lesson's takes added, for one that someone else has changed since."""
+        for take in self.takes:
+            skill = skill.teach(take)
+        return skill
+
+    def _teach(self, take: Trajectory) -> None:
+        first = self.skill is None
+        self._advance(self.kind.learn([take]) if first else self.skill.teach(take), [take])
+
+    def _advance(self, skill: Any, takes: Sequence[Trajectory]) -> None:
+        self._steps.append(_Step(self.skill, takes))
+        self.skill, self.question = skill, None
