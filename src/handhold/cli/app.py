@@ -6,6 +6,13 @@ import typer
 
 import handhold
 from handhold.cli import terminal
+from handhold.cli.compose import chain, fuse
+from handhold.cli.export import convert, export
+from handhold.cli.judge import recognize, review
+from handhold.cli.learn import learn
+from handhold.cli.show import show
+from handhold.cli.suggest import suggest
+from handhold.cli.teach import teach
 
 # Plain help, since importing rich takes longer than all the rest of `handhold --help`.
 app = typer.Typer(
@@ -32,5 +39,16 @@ def _handhold(
     """Teach robots by demonstration. New here? Run `handhold demo`."""
 
 
-for command in ():
+for command in (
+    learn,
+    teach,
+    export,
+    show,
+    fuse,
+    chain,
+    review,
+    recognize,
+    suggest,
+    convert,
+):
     app.command()(command)

@@ -8,14 +8,13 @@ from typing import Annotated, Any, TypeAlias
 
 from typer import Argument, Option
 
-import handhold
 from handhold.errors import HandholdError
 
 Command: TypeAlias = Callable[..., None]
 
 SkillPath = Annotated[Path, Argument(metavar="SKILL", help="A skill file.")]
 Recordings = Annotated[
-    list[Path], Argument(metavar="RECORDING...", help="Files, folders, bags or data sets.")
+    list[Path], Argument(metavar="RECORDING", help="Files, folders, bags or data sets.")
 ]
 OutputSkill = Annotated[Path, Option("--output", "-o", metavar="SKILL", help="The file to write.")]
 OutputFile = Annotated[
@@ -102,7 +101,12 @@ def items(texts: Iterable[str] | None) -> list[str]:
     return [item.strip() for text in texts or () for item in text.split(",") if item.strip()]
 
 
-def values(texts: list[str] | None, option: str, convert: Callable[[str], Any] = float) -> Any:
+def values(
+    texts: list[str] | None,
+    option: str,
+    convert: Callable[[str], Any] = float,
+    example: str = "'0.1,0.2' or 'elbow=0.1'",
+) -> Any:
     """A `listed` option as one value, a list of several, a dict by name, or `None` if absent."""
     pairs = [item.rpartition("=") for item in items(texts)]
     names = [name.strip() for name, _, _ in pairs]
@@ -111,8 +115,9 @@ def values(texts: list[str] | None, option: str, convert: Callable[[str], Any] =
     try:
         converted = [convert(value) for _, _, value in pairs]
     except ValueError as error:
+        given = ",".join(items(texts))
         raise HandholdError(
-            f"{option}: Expected numbers such as '0.1,0.2' or 'elbow=0.1', got {', '.join(items(texts))!r}."
+            f"{option}: Expected numbers as in {example}, got {given!r}."
         ) from error
     if any(names):
         return dict(zip(names, converted, strict=True))
@@ -129,21 +134,3 @@ def _rotation(text: str) -> tuple[str, list[str]]:
     if not names:
         raise HandholdError(f"--rotations: Expected KIND=NAMES, such as 'rpy=a,b,c', got {text!r}.")
     return kind.strip(), items([names])
-
-
-def load_motion(path: Path) -> Any:
-    """The `Motion` in a skill file, for commands that work on no other kind."""
-    skill = handhold.load(path)
-    if skill.kind != "motion":
-        raise HandholdError(
-            f"{path}: This command works on motions, and this is a goal-reaching skill. "
-            "Learn it without --dynamics."
-        )
-    return skill
-
-
-def check_output(output: Path, inputs: Iterable[str | Path | None]) -> None:
-    """Refuse an output that would take the place of one of the inputs."""
-    for source in inputs:
-        if source and output.exists() and Path(source).exists() and output.samefile(source):
-            raise HandholdError(f"{output}: The output is also an input. Give -o another path.")

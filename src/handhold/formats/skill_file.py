@@ -29,6 +29,8 @@ MAX_BYTES = 256_000_000  # A skill keeps no raw takes, so real ones are a few me
 
 _CLASSES = {"motion": "Motion", "dynamics": "Dynamics"}
 _ENTRY = "handhold"  # The one key in safetensors' metadata.
+_SIGNATURE = b'"__metadata__":{"handhold"'
+_SIGNATURE_WITHIN = 64  # Bytes: safetensors writes its metadata first.
 _HEADER_START = 8  # safetensors begins with the length of its JSON header, as 64 bits.
 _BLANK_CHECKSUM = "0" * 8
 _RESTORE = "Restore it from a copy, or learn it again."
@@ -57,6 +59,12 @@ def update(path: PathLike, change: Callable[[Any], Skill]) -> Skill:
         skill = change(load(path))
         save(skill, path)
     return skill
+
+
+def is_skill_file(path: PathLike) -> bool:
+    """Whether the file begins as a skill file does. It may still be damaged."""
+    with Path(path).open("rb") as file:
+        return _SIGNATURE in file.read(_SIGNATURE_WITHIN)
 
 
 def to_bytes(skill: Skill) -> bytes:
@@ -92,8 +100,10 @@ def to_bytes(skill: Skill) -> bytes:
 
 def from_bytes(data: bytes) -> Any:
     """The skill in the contents of a file."""
-    if f'"{_ENTRY}"'.encode() not in data:
-        raise HandholdError("This is not a skill file. Make one with `handhold learn`.")
+    if _SIGNATURE not in data[:_SIGNATURE_WITHIN]:
+        raise HandholdError(
+            "This is not a skill file, or its start is damaged. Make one with `handhold learn`."
+        )
     with _intact():
         length = int.from_bytes(data[:_HEADER_START], "little")
         text = json.loads(data[_HEADER_START : _HEADER_START + length])["__metadata__"][_ENTRY]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from handhold.errors import HandholdError
+from handhold.formats import skill_file
 from handhold.numerics import Array
 from handhold.skill import Review
 from handhold.trajectory import Trajectory
@@ -14,6 +15,10 @@ class Question(NamedTuple):
 
     take: Trajectory
     review: Review
+
+    def __str__(self) -> str:
+        place = f"{self.take.source}: " if self.take.source else ""
+        return place + self.review.reason.removeprefix(place)
 
 
 class _Step(NamedTuple):
@@ -98,11 +103,21 @@ class Lesson:
             )
         return self.skill.suggest(n, **options)
 
-    def taught_to(self, skill: Any) -> Any:
-        """`skill` with this lesson's takes added, for one that someone else has changed since."""
-        for take in self.takes:
-            skill = skill.teach(take)
-        return skill
+    def update(self, path: skill_file.PathLike) -> Any:
+        """Add this lesson's takes to the skill file that it began from, and return the result.
+
+        Whatever someone else has taught to the file since then is kept as well.
+        """
+        began = self._steps[0].before if self._steps else self.skill
+
+        def add_takes(stored: Any) -> Any:
+            if skill_file.to_bytes(stored) == skill_file.to_bytes(began):
+                return self.skill
+            for take in self.takes:
+                stored = stored.teach(take)
+            return stored
+
+        return skill_file.update(path, add_takes)
 
     def _teach(self, take: Trajectory) -> None:
         first = self.skill is None

@@ -1,0 +1,74 @@
+"""`handhold export` and `handhold convert`: trajectories in the formats that robots run."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import handhold
+from handhold.cli import terminal
+from handhold.cli.options import OutputFile, SkillPath, reads_recordings
+from handhold.cli.outputs import check_output, write_trajectory
+from handhold.cli.playing import Playing, plays_skill
+from handhold.errors import located
+
+
+@plays_skill
+def export(
+    path: SkillPath,
+    output: OutputFile,
+    playing: Playing,
+    robot: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Write joint commands within this robot's limits: nao, arm, icub, or a URDF or "
+            "MJCF file.",
+        ),
+    ] = None,
+    rates: Annotated[
+        bool, Option("--derivatives", help="Add velocity and acceleration columns to a table.")
+    ] = False,
+) -> None:
+    """Write a skill's trajectory for a robot.
+
+    It is evenly timed and goes from rest to rest. Limits slow it only where they must.
+    """
+    check_output(output, [path, robot])
+    skill = handhold.load(path)
+    with located(path):
+        trajectory = playing.trajectory(skill)
+        if robot:
+            from handhold.robot import load_robot
+
+            trajectory = load_robot(robot).command(trajectory)
+    write_trajectory(trajectory, output, rates)
+
+
+@reads_recordings
+def convert(
+    recording: Annotated[
+        Path, Argument(metavar="RECORDING", help="A file, folder, bag or data set.")
+    ],
+    output: OutputFile,
+    reading: dict[str, Any],
+) -> None:
+    """Write a recording in another format.
+
+    Several takes go to numbered files: out.csv becomes out_01.csv, out_02.csv and so on.
+    """
+    takes = handhold.read(recording, **reading)
+    outputs = _numbered(output, len(takes))
+    for path in outputs:
+        check_output(path, [recording, *(take.source for take in takes)])
+    with terminal.progress("Converting", len(takes)) as step:
+        for take, path in zip(takes, outputs, strict=True):
+            write_trajectory(take, path)
+            step()
+
+
+def _numbered(path: Path, count: int) -> list[Path]:
+    if count == 1:
+        return [path]
+    digits = max(2, len(str(count)))
+    return [path.parent / f"{path.stem}_{n + 1:0{digits}}{path.suffix}" for n in range(count)]

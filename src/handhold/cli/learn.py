@@ -1,0 +1,79 @@
+"""`handhold learn`: a new skill from recordings."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import handhold
+from handhold.cli import terminal
+from handhold.cli.learn_each import Workers, learn_each, uses_workers
+from handhold.cli.options import OutputSkill, Recordings, option_group, reads_recordings
+from handhold.cli.outputs import check_skill_output, write_skill
+from handhold.errors import HandholdError
+
+if TYPE_CHECKING:
+    from handhold.trajectory import Trajectory
+
+
+@dataclass(frozen=True)
+class Learning:
+    """Which kind of skill to learn, and from which of the takes."""
+
+    dynamics: Annotated[
+        bool, Option("--dynamics", help="Learn to reach a goal from anywhere, not a timed motion.")
+    ] = False
+    compact: Annotated[
+        bool, Option("--compact", help="Keep the mixture alone, for a much smaller file.")
+    ] = False
+    keep_all: Annotated[
+        bool, Option("--keep-all", help="Learn also from takes that do not fit the others.")
+    ] = False
+
+    def __post_init__(self) -> None:
+        if self.dynamics and self.compact:
+            raise HandholdError("--compact is for motions. Leave out it or --dynamics.")
+
+    def __call__(
+        self, takes: Sequence["Trajectory"], progress: Callable[[], None] | None = None
+    ) -> tuple[Any, list[str]]:
+        """The skill, and a notice for each take that was left out."""
+        from handhold.teaching import Lesson
+
+        lesson = Lesson(handhold.Dynamics if self.dynamics else handhold.Motion)
+        misfits = lesson.learn(takes, keep_all=self.keep_all, progress=progress)
+        notices = [f"Left out {misfit}" for misfit in misfits]
+        return lesson.skill.compact() if self.compact else lesson.skill, notices
+
+
+@reads_recordings
+@uses_workers
+@option_group("learning", Learning)
+def learn(
+    recordings: Recordings,
+    output: OutputSkill,
+    learning: Learning,
+    workers: Workers,
+    reading: dict[str, Any],
+) -> None:
+    """Learn a skill from recordings.
+
+    Each take is judged against the others. Those that do not fit are named and left out.
+    """
+    if workers.each:
+        learn_each(recordings, output, learning, workers, reading)
+        return
+    check_skill_output(output, recordings)
+    learn_from(handhold.read(recordings, **reading), output, learning)
+
+
+def learn_from(takes: Sequence["Trajectory"], output: Path, learning: Learning) -> Any:
+    """Learn one skill, save it, and say what was left out."""
+    with terminal.progress("Learning", len(takes)) as step:
+        skill, notices = learning(takes, step)
+    for notice in notices:
+        terminal.tell(notice)
+    write_skill(skill, output)
+    return skill

@@ -1,0 +1,140 @@
+"""`handhold learn --each`: a skill for every task, through joblib."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from typer import Option
+
+from handhold.cli import terminal
+from handhold.cli.options import option_group
+from handhold.cli.outputs import check_skill_output
+from handhold.errors import HandholdError, listing
+
+_CONNECT_SECONDS = 10  # A scheduler that is up answers in milliseconds.
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Whether to learn many tasks, and where."""
+
+    each: Annotated[
+        bool,
+        Option(
+            "--each", help="Learn a skill for every sub-folder or LeRobot task; -o is a folder."
+        ),
+    ] = False
+    jobs: Annotated[
+        int | None,
+        Option(metavar="N", min=1, help="With --each: how many at once.  [default: one a core]"),
+    ] = None
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="With --each: run on this Dask cluster.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if (self.jobs or self.scheduler) and not self.each:
+            raise HandholdError("--jobs and --scheduler share out many tasks. Add --each.")
+
+
+uses_workers = option_group("workers", Workers)
+
+
+class _Outcome(NamedTuple):
+    """What a worker sends back: a skill file's contents and its headline, or why there is none."""
+
+    name: str
+    contents: bytes | None
+    message: str
+    notices: list[str]
+
+
+def learn_each(
+    sources: list[Path], folder: Path, learning: Any, workers: Workers, reading: dict[str, Any]
+) -> None:
+    """Learn every task into `folder`. Each skill is saved as it arrives, whatever the others do."""
+    from joblib import Parallel, cpu_count, delayed
+
+    if folder.is_file():
+        raise HandholdError(f"{folder}: This is a file. With --each, give -o a folder.")
+    tasks = _tasks(sources, reading)
+    jobs = workers.jobs or (-1 if workers.scheduler else min(len(tasks), cpu_count()))
+    failed = []
+    with _cluster(workers.scheduler), terminal.progress("Learning tasks", len(tasks)) as step:
+        parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1)
+        for outcome in parallel(delayed(_learn)(*task, learning) for task in tasks.items()):
+            try:
+                _save(outcome, folder / f"{outcome.name}.skill")
+            except HandholdError as error:
+                terminal.tell(f"Could not learn {outcome.name}: {error}")
+                failed.append(outcome.name)
+            step()
+    if failed:
+        raise HandholdError(
+            f"{len(failed)} of {len(tasks)} tasks gave no skill: {listing(sorted(failed))}. "
+            "The reasons are above."
+        )
+
+
+def _tasks(sources: list[Path], reading: dict[str, Any]) -> dict[str, Callable[[], Any]]:
+    from handhold.formats import tasks
+
+    found: dict[str, Callable[[], Any]] = {}
+    for source in sources:
+        # A worker may have another working folder than ours.
+        for name, read in tasks(source.absolute(), **reading).items():
+            if name in found:
+                raise HandholdError(
+                    f"{source}: There is already a task named {name!r}. "
+                    "Learn each source into a folder of its own."
+                )
+            found[name] = read
+    return found
+
+
+def _learn(name: str, read: Callable[[], Any], learning: Any) -> _Outcome:
+    """One task, on a worker. It writes no file, since it may be on another machine."""
+    from handhold.formats.skill_file import to_bytes
+    from handhold.report import headline
+
+    try:
+        with terminal.notices():
+            skill, notices = learning(read())
+        return _Outcome(name, to_bytes(skill), headline(skill), notices)
+    except Exception as error:  # Were it to reach joblib, that would cancel the other tasks.
+        return _Outcome(name, None, terminal.explanation(error), [])
+
+
+def _save(outcome: _Outcome, path: Path) -> None:
+    from handhold.formats.atomic import replacing
+
+    for notice in outcome.notices:
+        terminal.tell(notice)
+    if outcome.contents is None:
+        raise HandholdError(outcome.message)
+    check_skill_output(path)
+    with replacing(path) as draft:
+        draft.write_bytes(outcome.contents)
+    terminal.say(f"Wrote {path}: {outcome.message}.")
+
+
+@contextmanager
+def _cluster(scheduler: str | None) -> Iterator[None]:
+    """Send joblib's work to a Dask scheduler, if one is given."""
+    if scheduler is None:
+        yield
+        return
+    from joblib import parallel_config
+
+    try:
+        from distributed import Client
+
+        client = Client(scheduler, timeout=_CONNECT_SECONDS)
+    except ModuleNotFoundError as error:
+        raise HandholdError('--scheduler needs Dask: pip install "dask[distributed]"') from error
+    except (OSError, ValueError) as error:
+        raise HandholdError(f"--scheduler: {error}. Check the address.") from error
+    with client, parallel_config(backend="dask"):
+        yield

@@ -1,0 +1,96 @@
+"""The options that turn a skill of either kind into a trajectory, for `export` and `play`."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import handhold
+from handhold.cli import terminal
+from handhold.cli.options import listed, option_group, parse_units, values
+from handhold.errors import HandholdError, located
+
+if TYPE_CHECKING:
+    from handhold.channels import Channels
+    from handhold.limits import Limits
+    from handhold.trajectory import Trajectory
+
+_POSTURE = "a value a channel, or NAME=VALUE,..."
+_BOUND = "one for all, or NAME=VALUE,..."
+
+
+@dataclass(frozen=True)
+class Playing:
+    """How to play a skill. Postures and limits are in the skill's own units."""
+
+    rate: Annotated[float, Option(metavar="HZ", help="Samples a second.")] = 100.0
+    duration: Annotated[
+        float | None, Option(metavar="SECONDS", help="Play a motion in this time.")
+    ] = None
+    start: Annotated[list[str] | None, listed("POSTURE", f"Start here: {_POSTURE}")] = None
+    goal: Annotated[list[str] | None, listed("POSTURE", f"End here: {_POSTURE}")] = None
+    max_velocity: Annotated[list[str] | None, listed("LIMIT", f"Units/s: {_BOUND}")] = None
+    max_acceleration: Annotated[list[str] | None, listed("LIMIT", f"Units/s^2: {_BOUND}")] = None
+    units: Annotated[
+        list[str] | None,
+        listed("UNITS", "The units that the skill does not know: one for all, or NAME=UNIT,..."),
+    ] = None
+
+    @property
+    def limits(self) -> "Limits | None":
+        """The limits that were given, if any."""
+        if not (self.max_velocity or self.max_acceleration):
+            return None
+        return handhold.Limits(
+            velocity=_bound(self.max_velocity, "--max-velocity"),
+            acceleration=_bound(self.max_acceleration, "--max-acceleration"),
+        )
+
+    def trajectory(self, skill: Any) -> "Trajectory":
+        """The motion's trajectory, or the dynamics' rollout."""
+        channels = self._with_units(skill.channels)
+        start, goal = values(self.start, "--start"), values(self.goal, "--goal")
+        play = self._motion if skill.kind == "motion" else self._rollout
+        return play(skill, start, goal).matched_to(channels)
+
+    def _motion(self, motion: Any, start: Any, goal: Any) -> "Trajectory":
+        if start is not None or goal is not None:
+            motion = motion.adapt(start=start, goal=goal)
+        return motion.trajectory(rate=self.rate, duration=self.duration, limits=self.limits)
+
+    def _rollout(self, dynamics: Any, start: Any, goal: Any) -> "Trajectory":
+        if self.duration is not None:
+            raise HandholdError(
+                "A goal-reaching skill has no fixed duration. Slow it with --max-velocity."
+            )
+        if start is None:
+            start = dynamics.starts[0]
+            terminal.tell("Starting where the first take did. Choose another place with --start.")
+        return dynamics.rollout(start, rate=self.rate, goal=goal, limits=self.limits)
+
+    def _with_units(self, channels: "Channels") -> "Channels":
+        """`channels` with the unknown units filled in. A known one is never relabelled."""
+        units = parse_units(self.units)
+        known = dict(zip(channels.names, channels.units, strict=True))
+        if isinstance(units, str) and None in channels.units:
+            units = {name: units for name, unit in known.items() if unit is None}
+        with located("--units"):
+            given = dict(zip(known, channels.of(known, units).units, strict=True))
+            for name, unit in known.items():
+                if unit and given[name] not in (None, unit):
+                    raise HandholdError(
+                        f"{name} was learned in {unit}, not {given[name]}. "
+                        "Give only the units that the skill does not know."
+                    )
+        return replace(channels, units=tuple(known[name] or given[name] for name in known))
+
+
+# The command's `playing` parameter gets a `Playing`.
+plays_skill = option_group("playing", Playing)
+
+
+def _bound(texts: list[str] | None, option: str) -> Any:
+    bound = values(texts, option)
+    if isinstance(bound, list):
+        raise HandholdError(f"{option}: Give one number for all channels, or NAME=VALUE for each.")
+    return bound

@@ -1,0 +1,64 @@
+"""`handhold teach`: add takes to a skill file."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import handhold
+from handhold.cli import terminal
+from handhold.cli.options import Recordings, SkillPath, reads_recordings
+from handhold.errors import HandholdError
+
+if TYPE_CHECKING:
+    from handhold.teaching import Lesson, Question
+
+
+@reads_recordings
+def teach(
+    path: SkillPath,
+    recordings: Recordings,
+    reading: dict[str, Any],
+    keep: Annotated[bool, Option("--keep", help="Teach a take that does not fit.")] = False,
+    discard: Annotated[bool, Option("--discard", help="Skip a take that does not fit.")] = False,
+) -> None:
+    """Add takes to a skill, in place.
+
+    It asks about a take that does not fit. With no terminal to ask on, and neither --keep nor
+    --discard, it leaves the skill as it was and fails.
+    """
+    from handhold.report import counted, headline
+    from handhold.teaching import Lesson
+
+    if keep and discard:
+        raise HandholdError("--keep and --discard contradict each other. Give one.")
+    original = handhold.load(path)
+    takes = handhold.read(recordings, **reading)
+    lesson = Lesson(type(original), original)
+    with terminal.progress("Teaching", len(takes)) as step:
+        for take in takes:
+            lesson.offer(take)
+            if lesson.question:
+                _settle(lesson, lesson.question, keep, discard)
+            step()
+    if lesson.takes:
+        skill = lesson.update(path)
+        terminal.say(f"Taught {counted(len(lesson.takes), 'take')} to {path}: {headline(skill)}.")
+    else:
+        terminal.say(f"Left {path} as it was.")
+
+
+def _settle(lesson: "Lesson", question: "Question", keep: bool, discard: bool) -> None:
+    if not (keep or discard):
+        if not terminal.can_ask():
+            raise HandholdError(
+                f"{question} It does not fit, so the skill is unchanged. "
+                "Run again with --keep to teach it anyway, or --discard to skip it."
+            )
+        terminal.tell(str(question))
+        keep = terminal.ask("It does not fit. Keep or discard it?", ["keep", "discard"]) == "keep"
+    else:
+        terminal.tell(f"{'Kept' if keep else 'Discarded'} {question}")
+    if keep:
+        lesson.keep()
+    else:
+        lesson.discard()

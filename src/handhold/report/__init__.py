@@ -1,0 +1,39 @@
+"""Facts, plots and pages about a skill. matplotlib is imported only when something is drawn."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from handhold.errors import HandholdError, listing
+from handhold.formats.atomic import replacing
+from handhold.report.summary import channel_table, counted, facts, headline, labels
+
+__all__ = ["channel_table", "counted", "facts", "headline", "labels", "page", "write"]
+
+_PAGES = (".html", ".htm")
+_PICTURES = (".png", ".svg", ".pdf")
+
+
+def page(skill: Any, title: str, workspace: Any = None) -> str:
+    """One self-contained HTML page. `workspace` is as for `Dynamics.suggest`."""
+    from handhold.report.html import render
+
+    return render(skill, title, workspace)
+
+
+def write(skill: Any, path: str | PathLike[str], title: str, workspace: Any = None) -> None:
+    """Write a page or a picture, by the suffix of `path`."""
+    suffix = Path(path).suffix.lower()
+    if suffix in _PAGES:
+        contents = page(skill, title, workspace).encode()
+    elif suffix in _PICTURES:
+        from handhold.report.figures import picture
+
+        contents = picture(skill, suffix[1:], title, workspace)
+    else:
+        raise HandholdError(
+            f"{path}: Cannot tell what to draw from this name. "
+            f"End it with one of {listing(_PAGES + _PICTURES)}."
+        )
+    with replacing(path) as draft:
+        draft.write_bytes(contents)
