@@ -44,6 +44,22 @@ def positive(value: Any, what: str) -> float:
     return result
 
 
+def shaped(values: ArrayLike, shape: tuple[int, ...], what: str) -> Array:
+    """`values` as finite floats of exactly this shape."""
+    array = numbers(values, what)
+    if array.shape != shape:
+        raise HandholdError(f"Expected shape {shape} for {what}, got {array.shape}.")
+    return array
+
+
+def times_of(time: ArrayLike) -> Array:
+    """One time or a row of times, as an (n,) array."""
+    times = numbers(time, "time")
+    if times.ndim > 1:
+        raise HandholdError(f"Expected one time or an (n,) array of them, got shape {times.shape}.")
+    return times.reshape(-1)
+
+
 def check_size(rows: float, channels: int) -> None:
     """Refuse a table of samples that is past the stated limits."""
     for what, size, limit, fix in (

@@ -1,0 +1,5 @@
+"""Skills indexed by time, after Cho and Jo (2012). Each step of the paper has a module."""
+
+from handhold.motion.motion import Motion
+
+__all__ = ["Motion"]

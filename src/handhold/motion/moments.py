@@ -1,0 +1,76 @@
+"""The running moments of the aligned takes (eq. 4 and 10): all that is kept of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from handhold.numerics import Array
+from handhold.numerics.jit import kernel
+from handhold.numerics.sampling import interpolate
+
+UNEVEN = 4.0  # Times the mean step: nodes this far apart are laid out afresh.
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """The mean and covariance of `count` takes at N nodes along the motion, in d coordinates.
+
+    A node is a point of the movement, not of time: its time is averaged over the takes just as
+    its posture is. So the past is not resampled at each teaching, which would blur it.
+    """
+
+    count: int
+    clock: Array  # (N,) increasing seconds from 0: τ.
+    mean: Array  # (N, d): u.
+    covariance: Array  # (N, d, d): Q.
+    low: Array  # (d,): the range that was demonstrated.
+    high: Array
+
+    @classmethod
+    def of(cls, clock: Array, points: Array) -> "Moments":
+        """The moments of a single take."""
+        covariance = np.zeros((*points.shape, points.shape[1]))
+        return cls(1, clock, points, covariance, points.min(axis=0), points.max(axis=0))
+
+    @property
+    def duration(self) -> float:
+        return float(self.clock[-1])
+
+    @property
+    def variance(self) -> Array:
+        """(N, d): the diagonal of each covariance."""
+        return self.covariance.diagonal(axis1=1, axis2=2)
+
+    def updated(self, clock: Array, points: Array) -> "Moments":
+        """With one more take, given as its time (N,) and posture (N, d) at each node."""
+        share = 1 / (self.count + 1)
+        offsets = points - self.mean
+        covariance = np.empty(self.covariance.shape)
+        _update_covariance(self.covariance, offsets, share, covariance)
+        moments = Moments(
+            self.count + 1,
+            self.clock + share * (clock - self.clock),
+            self.mean + share * offsets,
+            covariance,
+            np.minimum(self.low, points.min(axis=0)),
+            np.maximum(self.high, points.max(axis=0)),
+        )
+        nodes = len(clock)
+        if (moments.clock[1:] - moments.clock[:-1]).max() > UNEVEN * moments.duration / nodes:
+            return moments.at(np.linspace(0, moments.duration, nodes))
+        return moments
+
+    def at(self, times: Array) -> "Moments":
+        """The same moments with nodes at increasing `times`, held outside the motion."""
+        mean = interpolate(self.clock, self.mean, times)
+        covariance = interpolate(self.clock, self.covariance, times)
+        return Moments(self.count, times, mean, covariance, self.low, self.high)
+
+
+@kernel
+def _update_covariance(old: Array, offsets: Array, share: float, new: Array) -> None:
+    """Eq. 10 in Welford's form, Q ← (1 − s)(Q + s δδᵀ), with s = 1/j and δ = ξ − u."""
+    for i in range(len(offsets)):
+        for a in range(offsets.shape[1]):
+            for b in range(offsets.shape[1]):
+                new[i, a, b] = (1 - share) * (old[i, a, b] + share * offsets[i, a] * offsets[i, b])

@@ -1,0 +1,162 @@
+"""Fitting a Gaussian mixture to other Gaussians, with no samples drawn."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from handhold.numerics import Array
+from handhold.numerics.jit import kernel
+
+MOST_ITERATIONS = 20
+FAR = 5.0  # Standard deviations along the first axis, past which a component has no say.
+
+
+class Gaussians(NamedTuple):
+    """k weighted Gaussians in d dimensions."""
+
+    weights: Array  # (k,), summing to 1.
+    means: Array  # (k, d)
+    covariances: Array  # (k, d, d)
+
+
+def pooled(parts: Gaussians, shares: Array) -> Gaussians:
+    """k Gaussians that match the moments of n `parts`, each shared out by a row of (n, k)."""
+    mass = shares * parts.weights[:, None]
+    weights = mass.sum(axis=0)
+    mass = (mass / weights).T
+    means = mass @ parts.means
+    offsets = parts.means - means[:, None]
+    within = mass @ parts.covariances.reshape(len(shares), -1)
+    between = (offsets * mass[:, :, None]).transpose(0, 2, 1) @ offsets
+    return Gaussians(weights, means, within.reshape(between.shape) + between)
+
+
+def merge_neighbours(row: Gaussians, penalty: float, most: int) -> Gaussians:
+    """Merge the cheapest neighbours in a row, while that pays or there are more than `most`.
+
+    A Gaussian adds π (log π − ½ log |Σ|) to the expected log-likelihood of one sample. A merge
+    pays if it loses less of that than `penalty`.
+    """
+    weights, means, covariances = (np.concatenate([part, part[:1]]) for part in row)
+    alive = np.ones(len(row.weights), dtype=bool)
+    _merge(weights, means, covariances, penalty, most, alive, np.empty(covariances.shape[1:]))
+    return Gaussians(weights[:-1][alive], means[:-1][alive], covariances[:-1][alive])
+
+
+def refine(mixture: Gaussians, parts: Gaussians, tolerance: float) -> Gaussians:
+    """Expectation-maximisation, in which each of `parts` stands for all its own samples.
+
+    It stops when the expected log-likelihood of one sample gains less than `tolerance`.
+    """
+    likelihood = -np.inf
+    for _ in range(MOST_ITERATIONS):
+        shares = np.empty((len(parts.weights), len(mixture.weights)))
+        offsets = np.log(mixture.weights) - np.linalg.slogdet(mixture.covariances)[1] / 2
+        precisions = np.linalg.inv(mixture.covariances)
+        before, likelihood = (
+            likelihood,
+            _share_out(*parts, offsets, *mixture[1:], precisions, shares),
+        )
+        if likelihood - before < tolerance:
+            break
+        mixture = pooled(parts, shares[:, shares.sum(axis=0) > 1e-3])
+    return mixture
+
+
+@kernel
+def _share_out(
+    weights: Array,
+    means: Array,
+    covariances: Array,
+    offsets: Array,
+    centres: Array,
+    spreads: Array,
+    precisions: Array,
+    shares: Array,
+) -> float:
+    """The E-step: share each part by the exponential of its expected log-density."""
+    likelihood = 0.0
+    for i in range(len(weights)):
+        nearest, best, total = np.inf, -np.inf, 0.0
+        for k in range(len(offsets)):
+            shares[i, k] = (means[i, 0] - centres[k, 0]) ** 2 / spreads[k, 0, 0]
+            nearest = min(nearest, shares[i, k])
+        for k in range(len(offsets)):
+            distance = np.inf
+            if shares[i, k] < nearest + FAR**2:
+                distance = 0.0
+                for a in range(means.shape[1]):
+                    for b in range(means.shape[1]):
+                        outer = (means[i, a] - centres[k, a]) * (means[i, b] - centres[k, b])
+                        distance += precisions[k, a, b] * (covariances[i, a, b] + outer)
+            shares[i, k] = offsets[k] - distance / 2
+            best = max(best, shares[i, k])
+        for k in range(len(offsets)):
+            shares[i, k] = np.exp(shares[i, k] - best)
+            total += shares[i, k]
+        for k in range(len(offsets)):
+            shares[i, k] /= total
+        likelihood += weights[i] * (best + np.log(total))
+    return likelihood
+
+
+@kernel
+def _merge(
+    weights: Array,
+    means: Array,
+    covariances: Array,
+    penalty: float,
+    most: int,
+    alive: Array,
+    work: Array,
+) -> None:
+    """Merge in place. The last Gaussian is a spare, in which each merge is tried out."""
+    n = len(alive)
+    worth, loss = np.zeros(n), np.zeros(n)  # The loss is NaN where it has to be found anew.
+    for i in range(n):
+        worth[i], loss[i] = _worth(weights[i], covariances[i], work), np.nan
+    for left in range(n, 1, -1):
+        i, before, first, second = 0, 0, -1, -1
+        previous = 0
+        for j in range(1, n):
+            if not alive[j]:
+                continue
+            if np.isnan(loss[i]):
+                _combine(weights, means, covariances, i, j, n)
+                loss[i] = worth[i] + worth[j] - _worth(weights[n], covariances[n], work)
+            if first < 0 or loss[i] < loss[first] - 1e-12:
+                before, first, second = previous, i, j
+            previous, i = i, j
+        if loss[first] > penalty and left <= most:
+            return
+        _combine(weights, means, covariances, first, second, first)
+        worth[first] += worth[second] - loss[first]
+        alive[second], loss[first], loss[before] = False, np.nan, np.nan
+
+
+@kernel
+def _combine(weights: Array, means: Array, covariances: Array, i: int, j: int, into: int) -> None:
+    """The one Gaussian with the moments of the i-th and the j-th together."""
+    share = weights[j] / (weights[i] + weights[j])
+    for a in range(means.shape[1]):
+        for b in range(means.shape[1]):
+            apart = (means[j, a] - means[i, a]) * (means[j, b] - means[i, b])
+            change = covariances[j, a, b] - covariances[i, a, b] + (1 - share) * apart
+            covariances[into, a, b] = covariances[i, a, b] + share * change
+    for a in range(means.shape[1]):
+        means[into, a] = means[i, a] + share * (means[j, a] - means[i, a])
+    weights[into] = weights[i] + weights[j]
+
+
+@kernel
+def _worth(weight: float, covariance: Array, factor: Array) -> float:
+    """π (log π − ½ log |Σ|), by a Cholesky factorisation."""
+    log_root = 0.0
+    for a in range(len(covariance)):
+        for b in range(a + 1):
+            rest = covariance[a, b]
+            for k in range(b):
+                rest -= factor[a, k] * factor[b, k]
+            factor[a, b] = np.sqrt(rest) if a == b else rest / factor[b, b]
+        log_root += np.log(factor[a, a])
+    return weight * (np.log(weight) - log_root)

@@ -1,0 +1,149 @@
+"""From noisy samples of a movement to a smooth curve from rest to rest."""
+
+import numpy as np
+
+from handhold.numerics import Array
+from handhold.numerics.jit import kernel
+from handhold.numerics.sampling import interpolate
+from handhold.numerics.spline import Curve
+
+TOLERANCE = 0.004  # Of a channel's range: the RMS change that smoothing may always make.
+PEAK_TOLERANCE = 4.0  # Times the RMS tolerance: the change allowed at any one sample.
+NARROWEST, WIDEST = 0.8, 12.0  # Widths of the smoother, in knots.
+LONGEST_EASE = 0.25  # Of the duration, for each end.
+
+
+def rest_to_rest(time: Array, points: Array, *, knots: int | None = None) -> Curve:
+    """A smooth curve along `points` (n, d), slowed at any end that is in motion."""
+    return smooth_curve(*eased(time, points), knots=knots)
+
+
+def eased(time: Array, points: Array) -> tuple[Array, Array]:
+    """The same path on n even times, with a pace that starts and ends at zero.
+
+    A recording cut in mid-motion cannot start from rest on its own clock without a jolt. So each
+    end gets a ramp, long enough to reach its speed at the acceleration seen in between.
+    """
+    clock, source = np.empty((2, len(time)))
+    _ease(interpolate(time, points, np.arange(33) * (time[-1] / 32)), time[-1], clock, source)
+    result = interpolate(time, points, source)
+    result[0], result[-1] = points[0], points[-1]
+    return clock, result
+
+
+def smooth_curve(
+    time: Array, points: Array, *, knots: int | None = None, slack: Array | float = 0.0
+) -> Curve:
+    """The smoothest cubic spline near `points` (n, d), from the first at rest to the last at rest.
+
+    Each channel is smoothed as much as its own tolerance allows, so units change nothing and a
+    snapping gripper leaves the arm smooth. The curve never leaves the range of the points.
+
+    Args:
+        time: (n,) increasing seconds from 0.
+        knots: How many even knots to use; n by default.
+        slack: (d,) RMS changes that cost nothing, such as a share of the standard error.
+    """
+    clock = np.linspace(0, time[-1], max(knots or len(time), 16))
+    # A B-spline stays within the range of its control points, and rests where three are equal.
+    samples = interpolate(time, points, np.concatenate([[0], clock, clock[-1:]])).T.copy()
+    low, high = samples.min(axis=1), samples.max(axis=1)
+    tolerance = np.maximum(TOLERANCE * (high - low), slack)
+    controls, work = samples.copy(), np.empty((5, samples.shape[1]))
+    for channel in np.flatnonzero(high > low):
+        _fit_widest(samples[channel], tolerance[channel], work, controls[channel])
+    controls = np.clip(controls.T, low, high)
+
+    step = clock[1]
+    bend = np.diff(controls, 2, axis=0)
+    slope = (controls[2:] - controls[:-2]) / 2
+    return Curve(clock, controls[1:-1] + bend / 6, slope / step, bend / step**2)
+
+
+@kernel
+def _ease(coarse: Array, duration: float, clock: Array, source: Array) -> None:
+    """Fill `clock` with even times, and `source` with the recorded time that each one shows."""
+    steps = len(coarse) - 1
+    first = last = 1e-9  # The ramps, as shares of the duration.
+    for c in range(coarse.shape[1]):
+        usual = 0.0  # The largest second difference, or that of a minimum-jerk stroke as large.
+        for i in range(1, steps):
+            usual = max(usual, abs(coarse[i - 1, c] - 2 * coarse[i, c] + coarse[i + 1, c]))
+            usual = max(usual, 6 * abs(coarse[i, c] - coarse[0, c]) / steps**2)
+        if usual > 0:
+            first = max(first, 1.5 * abs(coarse[1, c] - coarse[0, c]) / (usual * steps))
+            last = max(last, 1.5 * abs(coarse[steps, c] - coarse[steps - 1, c]) / (usual * steps))
+    first, last = min(first, LONGEST_EASE), min(last, LONGEST_EASE)
+    total = 1 + (first + last) / 2
+    for i in range(len(clock)):
+        t = total * i / (len(clock) - 1)
+        s, e = min(t / first, 1.0), min((total - t) / last, 1.0)
+        lost = first * (s - s**3 + s**4 / 2) + last * (0.5 - (e - e**3 + e**4 / 2))
+        clock[i], source[i] = t * duration, (t - lost) * duration
+
+
+@kernel
+def _fit_widest(samples: Array, tolerance: float, work: Array, fit: Array) -> None:
+    """The smoothest fit that keeps the tolerance, and does not ring beside a sharp step."""
+    n, weights = len(samples), work[4]
+    for i in range(n):
+        weights[i] = 1.0
+    narrow, wide = NARROWEST, min(WIDEST, n / 16)
+    for trial in range(6):
+        width = np.sqrt(narrow * wide) if trial else narrow
+        _whittaker(samples, weights, width**6, work, fit)
+        squares = peak = 0.0
+        for i in range(n):
+            squares += (fit[i] - samples[i]) ** 2
+            peak = max(peak, abs(fit[i] - samples[i]))
+        change = max(np.sqrt(squares / n), peak / PEAK_TOLERANCE)
+        if trial == 0:  # What even the narrowest smoother removes is noise.
+            tolerance = max(tolerance, 1.5 * change)
+        elif change <= tolerance:
+            narrow = width
+        else:
+            wide = width
+
+    reach = int(3 * narrow) + 1
+    for _ in range(8):  # Hold the fit to the samples wherever it leaves their local range.
+        _whittaker(samples, weights, narrow**6, work, fit)
+        settled = True
+        for i in range(n):
+            side = 1.0 if fit[i] > samples[i] else -1.0
+            excess = abs(fit[i] - samples[i])
+            for j in range(max(i - reach, 0), min(i + reach + 1, n)):
+                excess = min(excess, side * (fit[i] - samples[j]))
+            if excess > 0.05 * tolerance:
+                weights[i] *= 4.0
+                settled = False
+        if settled:
+            break
+
+
+@kernel
+def _whittaker(samples: Array, weights: Array, stiffness: float, work: Array, fit: Array) -> None:
+    """Minimise Σ weight (fit − sample)² + stiffness Σ (third difference of fit)².
+
+    The first and last three values are held at the end samples. The normal equations are
+    banded, with rows stiffness (−1, 6, −15, 20, −15, 6, −1) + weight, and are solved by LDLᵀ.
+    """
+    n = len(samples)
+    first, rise = samples[0], samples[n - 1] - samples[0]
+    pivot, l1, l2, l3 = work[0], work[1], work[2], work[3]
+    for i in range(3):
+        pivot[i] = l1[i] = l2[i] = l3[i] = fit[i] = 0.0
+    for i in range(3, n - 3):
+        d1, d2, d3 = l1[i - 1] * pivot[i - 1], l2[i - 2] * pivot[i - 2], l3[i - 3] * pivot[i - 3]
+        pivot[i] = weights[i] + 20 * stiffness - d1 * l1[i - 1] - d2 * l2[i - 2] - d3 * l3[i - 3]
+        inverse = 1 / pivot[i]
+        l1[i] = (-15 * stiffness - d1 * l2[i - 1] - d2 * l3[i - 2]) * inverse
+        l2[i] = (6 * stiffness - d1 * l3[i - 1]) * inverse
+        l3[i] = -stiffness * inverse
+        fit[i] = weights[i] * (samples[i] - first)
+        fit[i] -= l1[i - 1] * fit[i - 1] + l2[i - 2] * fit[i - 2] + l3[i - 3] * fit[i - 3]
+    for i in range(n - 3, n):
+        fit[i] = rise
+    for i in range(n - 4, 2, -1):
+        fit[i] = fit[i] / pivot[i] - l1[i] * fit[i + 1] - l2[i] * fit[i + 2] - l3[i] * fit[i + 3]
+    for i in range(n):
+        fit[i] = fit[i] + first if i < n - 3 else samples[n - 1]

@@ -1,0 +1,136 @@
+"""From a raw take to the evenly timed movement in it, which is what skills learn from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from handhold.activity import Activity
+from handhold.coordinates import Coordinates
+from handhold.errors import TakeError, located
+from handhold.numerics import Array
+from handhold.numerics.jit import kernel
+from handhold.numerics.sampling import bend_ends, bin_means
+from handhold.trajectory import Trajectory
+
+RATE = 50.0  # Hz: ten times the fastest movement that a hand guides.
+FEWEST_SAMPLES, MOST_SAMPLES = 256, 16_384
+UNDER_WAY = 0.04  # Of its scale: a coordinate this far from its end posture is not idling.
+CRAWL = 0.1  # Of the mean speed: slower than this is at rest.
+TREMOR = 0.005  # Of a typical channel's value: a rough movement this small is an encoder's.
+LONG_GAP = 0.5  # s: the shortest silence that can be too long to bridge.
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A take without its idle ends, in coordinates. It keeps its first and last posture."""
+
+    time: Array  # (n,) even, from 0.
+    points: Array  # (n, d)
+    start: float  # When it begins on the take's own clock.
+    activity: Activity  # Of the whole take.
+
+
+def prepare(take: Trajectory, coordinates: Coordinates, near: Array | None = None) -> Prepared:
+    """The movement in `take`, on the branch of the path `near` where angles have several.
+
+    Raises:
+        TakeError: The take never moves, or has a long gap in mid-motion.
+    """
+    take = take.matched_to(coordinates.channels)
+    raw = coordinates.encode(take.positions, near)
+    raw = raw if raw.flags.carray else raw.copy()
+    activity = Activity.of(raw, coordinates)
+    with located(take.source):
+        _check_moves(raw, activity)
+        first, last = _moving_span(take.time, raw, activity)
+        time, moving = take.time[first : last + 1], raw[first : last + 1]
+        _check_gaps(time, moving, activity.scale)
+
+    duration = time[-1] - time[0]
+    points = bin_means(time, moving, _samples(time))
+    points = bend_ends(points, raw[0], raw[-1])
+    low, high = np.where(activity.moves, (activity.low, activity.high), raw[-1])
+    points = np.minimum(np.maximum(points, low), high)  # Noise alone becomes a constant.
+    even = np.arange(len(points)) / (len(points) - 1) * duration
+    return Prepared(even, points, float(time[0]), activity)
+
+
+def _samples(time: Array) -> int:
+    wanted = min(len(time), (time[-1] - time[0]) * RATE, MOST_SAMPLES)
+    return int(max(wanted, FEWEST_SAMPLES))
+
+
+def _check_moves(raw: Array, activity: Activity) -> None:
+    """Refuse a take of noise alone. With nothing to compare it to, the posture is its scale."""
+    extent = (activity.high - activity.low) * activity.moves
+    posture = np.sort(np.abs(raw[0]))[raw.shape[1] // 2]
+    if extent.max() > TREMOR * posture:
+        return
+    if not (extent > 10 * np.abs(np.diff(raw, 2, axis=0)).max(axis=0, initial=0)).any():
+        raise TakeError(
+            "The take never moves: no channel changes by more than its noise. "
+            "Record it again while guiding the robot."
+        )
+
+
+def _moving_span(time: Array, raw: Array, activity: Activity) -> tuple[int, int]:
+    """The rows at which the movement begins and ends."""
+    points = bin_means(time, raw, _samples(time))
+    extent = activity.high - activity.low
+    weights = activity.moves / np.maximum(extent, activity.scale / 3)
+    begin, end = _active_rows(points, weights)
+
+    # A small channel that works while the large ones rest is in another unit, and not drifting.
+    ends = points[[0, begin, end, -1]]
+    outside = np.abs(ends[1] - ends[0]) + np.abs(ends[3] - ends[2])
+    if (waiting := activity.moves & (outside > 0.6 * extent)).any():
+        waiting &= np.ptp(points[begin : end + 1], axis=0) < 0.15 * extent
+        weights[waiting] = 1 / extent[waiting]
+        begin, end = _active_rows(points, weights)
+
+    step = time[-1] / (len(points) - 1)
+    first = np.searchsorted(time, (begin + 1e-6) * step, side="right") - 1
+    last = np.searchsorted(time, (end - 1e-6) * step, side="left")
+    return int(first), int(last)
+
+
+@kernel
+def _active_rows(points: Array, weights: Array) -> tuple[int, int]:
+    """From where the path leaves its first posture to where it reaches its last, at a crawl."""
+    n = len(points)
+    speed = np.zeros(n)
+    begin, end = n - 1, 0
+    for i in range(n):
+        for c in range(points.shape[1]):
+            change = points[min(i + 2, n - 1), c] - points[max(i - 2, 0), c]
+            speed[i] = max(speed[i], abs(change) * weights[c])
+            if abs(points[i, c] - points[0, c]) * weights[c] > UNDER_WAY:
+                begin = min(begin, i)
+            if abs(points[i, c] - points[n - 1, c]) * weights[c] > UNDER_WAY:
+                end = i
+    begin, end = min(begin, end), max(begin, end)
+    crawl = 0.0
+    for i in range(begin, end + 1):
+        crawl += CRAWL * speed[i] / (end + 1 - begin)
+    while begin > 0 and speed[begin] > crawl:
+        begin -= 1
+    while end < n - 1 and speed[end] > crawl:
+        end += 1
+    margin = 1 + (end - begin) // 50
+    return max(begin - margin, 0), min(end + margin, n - 1)
+
+
+def _check_gaps(time: Array, points: Array, scale: Array) -> None:
+    """Refuse a long silence that hides movement. A logger may well be silent in a hold."""
+    steps = time[1:] - time[:-1]
+    if steps.max() < LONG_GAP:
+        return
+    usual = np.median(steps)
+    moved = (np.abs(np.diff(points, axis=0)) / scale).max(axis=1)
+    for row in np.flatnonzero(steps > max(LONG_GAP, 10 * usual)):
+        under_way = moved[max(row - 3, 0) : row + 4].sum() > 7 * CRAWL * moved.mean()
+        if moved[row] > UNDER_WAY or (under_way and steps[row] > 0.25 * usual * len(steps)):
+            raise TakeError(
+                f"The take has a gap of {steps[row]:.3g} s in mid-motion, from {time[row]:.2f} s "
+                f"to {time[row + 1]:.2f} s. Record it again, or cut it at the gap."
+            )
