@@ -3,9 +3,11 @@
     D[i, j] = |a[i] − b[j]|² + min(D[i−1, j−1], D[i−1, j] + penalty, D[i, j−1] + penalty)
 
 Cells on one anti-diagonal do not depend on each other, so they are computed as vectors. The table
-is swept in strips of a few rows, whose samples stay in the fastest cache. Of D only the edge of the
-last strip is kept, and one byte a cell for the way back.
+is swept in strips of rows, and each strip in slanted tiles that stay in the fastest cache. Of D
+only the last row of a strip is kept, and one byte a cell for the way back.
 """
+
+from typing import TypeAlias
 
 import numpy as np
 from numpy import uint64  # An unsigned index needs no test for wrapping, so its loop vectorises.
@@ -14,8 +16,11 @@ from numpy.typing import NDArray
 from handhold.numerics import Array, Indices
 from handhold.numerics.jit import kernel
 
-_STRIP = 64  # Rows swept together. More waste work at a strip's slanted ends; fewer, on looping.
-_GROUP = 4  # Channels summed in one pass over an anti-diagonal.
+Moves: TypeAlias = NDArray[np.uint8]
+
+_TILE = 64  # Rows in a strip, and anti-diagonals in a tile.
+_PITCH = _TILE + 8  # Between a tile's rows: a power of two would make them collide in the cache.
+_GROUP = 4  # Channels summed in one pass.
 _DIAGONAL, _ALONG_A, _ALONG_B = 0, 1, 2
 
 
@@ -26,68 +31,79 @@ def warping_path(a: Array, b: Array, penalty: float = 0.0) -> tuple[Indices, flo
     distances, plus `penalty` for each step that advances only one side. Ties go to the diagonal.
     """
     (n, d), m = a.shape, len(b)
-    strips, width = -(-n // _STRIP), -(-d // _GROUP) * _GROUP
-    rows = np.zeros((width, strips * _STRIP))
-    rows[:d, :n] = a.T
-    # Reversed, so that an anti-diagonal reads forwards. The margins put cells off the table at ∞.
-    columns = np.zeros((width, m + 2 * _STRIP))
-    columns[0] = np.inf
-    columns[:d, _STRIP:-_STRIP] = b[::-1].T
+    strips, width = -(-n // _TILE), -(-d // _GROUP) * _GROUP
+    rows = np.zeros((strips * _TILE, width))
+    rows[:n, :d] = a
+    columns = np.zeros((width, m + 3 * _TILE))
+    columns[0] = np.inf  # In the margins, this puts cells off the table out of reach.
+    columns[:d, _TILE : _TILE + m] = b.T
 
-    moves = np.empty((strips, m + _STRIP - 1, _STRIP), np.uint8)
-    edge = np.full(m + 2 * _STRIP, np.inf)
-    scratch = np.empty((4, _STRIP + 1))
-    cost = _sweep(rows, columns, n, float(penalty), edge, scratch, moves)
+    moves = np.empty((strips, m + _TILE - 1, _TILE), np.uint8)
+    edge = np.full(m + 2 * _TILE, np.inf)
+    tile, fronts = np.empty(_TILE * _PITCH), np.empty((3, _TILE + 1))
+    cost = _sweep(rows, columns, n, float(penalty), tile, fronts, edge, moves)
     path = np.empty((n + m - 1, 2), np.intp)
     return path[_trace(moves, n, m, path) :], cost
 
 
 @kernel
-def _sweep(rows, columns, n, penalty, edge, scratch, moves):
-    strips, steps, height = moves.shape
-    one = uint64(1)
-    distance, before, last, now = scratch[0], scratch[1], scratch[2], scratch[3]
-    for strip in range(strips):
-        for k in range(height + 1):
-            before[k] = last[k] = np.inf
-        before[0] = np.inf if strip else 0.0
-        last[0] = edge[height]
-        top = uint64(strip * height)
-        count = steps if strip < strips - 1 else steps - (strips * height - n)
-        for step in range(count):
-            left = uint64(steps - step)
-            for c in range(0, len(rows), _GROUP):
-                for k in range(uint64(height)):
-                    total = distance[k] if c else 0.0
-                    for g in range(_GROUP):
-                        total += (
-                            rows[uint64(c + g), top + k] - columns[uint64(c + g), left + k]
-                        ) ** 2
-                    distance[k] = total
-            for k in range(uint64(height)):
-                up, side = last[k], last[k + one]
-                straight = (side if side < up else up) + penalty
-                diagonal = before[k]
-                now[k + one] = distance[k] + (straight if straight < diagonal else diagonal)
-                moves[strip, step, k] = (straight < diagonal) * (1 + (side < up))
-            now[0] = edge[height + step + 1]
-            edge[step + 1] = now[height]
-            before, last, now = last, now, before
-    return last[n - (strips - 1) * height]
+def _measure(rows: Array, columns: Array, top: int, first: int, tile: Array) -> None:
+    """Squared distances from each row top + k of a to the rows of b from first − k on."""
+    for k in range(_TILE):
+        i, start, place = top + k, uint64(_TILE + first - k), uint64(k * _PITCH)
+        for c in range(0, len(columns), _GROUP):
+            group = rows[i, c], rows[i, c + 1], rows[i, c + 2], rows[i, c + 3]
+            for j in range(_TILE):
+                total = tile[place + uint64(j)] if c else 0.0
+                for g in range(_GROUP):
+                    total += (group[g] - columns[uint64(c + g), start + uint64(j)]) ** 2
+                tile[place + uint64(j)] = total
 
 
 @kernel
-def _trace(moves: NDArray[np.uint8], n: int, m: int, path: Indices) -> int:
+def _sweep(
+    rows: Array,
+    columns: Array,
+    n: int,
+    penalty: float,
+    tile: Array,
+    fronts: Array,
+    edge: Array,
+    moves: Moves,
+) -> float:
+    """Fill `moves`, and return D at the last cell.
+
+    At each step, lane k holds the cell (top + k, step − k). `fronts` has D on the last three
+    anti-diagonals, each led by a cell of the strip above, which `edge` hands down.
+    """
+    before, last, now = uint64(0), uint64(1), uint64(2)
+    for top in range(0, n, _TILE):
+        for lane in range(_TILE + 1):
+            fronts[before, lane] = fronts[last, lane] = np.inf
+        fronts[before, 0] = np.inf if top else 0.0
+        fronts[last, 0] = edge[_TILE]
+        height = min(_TILE, n - top)
+        for step in range(moves.shape[1] - _TILE + height):
+            if step % _TILE == 0:
+                _measure(rows, columns, top, step, tile)
+            for k in range(_TILE):
+                up, side, diagonal = fronts[last, k], fronts[last, k + 1], fronts[before, k]
+                straight = (side if side < up else up) + penalty
+                best = straight if straight < diagonal else diagonal
+                fronts[now, k + 1] = best + tile[uint64(k * _PITCH + step % _TILE)]
+                moves[top // _TILE, step, k] = (straight < diagonal) * (_ALONG_A + (side < up))
+            fronts[now, 0], edge[step + 1] = edge[_TILE + step + 1], fronts[now, _TILE]
+            before, last, now = last, now, before
+    return fronts[last, height]
+
+
+@kernel
+def _trace(moves: Moves, n: int, m: int, path: Indices) -> int:
     """Write the way back from the last cell into the end of `path`; return where it begins."""
-    i, j, row = n - 1, m - 1, len(path) - 1
-    while True:
-        path[row, 0], path[row, 1] = i, j
-        if i == 0 and j == 0:
-            return row
-        lane = i % _STRIP
-        move = moves[i // _STRIP, j + lane, lane]
-        if j == 0 or (i > 0 and move != _ALONG_B):
-            i, j = i - 1, j - (j > 0 and move == _DIAGONAL)
-        else:
-            j -= 1
+    i, j, row = n - 1, m - 1, len(path)
+    while i >= 0 and j >= 0:
         row -= 1
+        path[row, 0], path[row, 1] = i, j
+        move = moves[i // _TILE, j + i % _TILE, i % _TILE]
+        i, j = i - (move != _ALONG_B), j - (move != _ALONG_A)
+    return row
