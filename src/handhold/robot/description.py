@@ -1,0 +1,67 @@
+"""A robot as its maker describes it, and its compilation into a model with a fixed base."""
+
+from dataclasses import dataclass, field
+
+import mujoco
+import numpy as np
+
+from handhold.errors import HandholdError
+
+TIME_STEP = 0.002  # s
+LEAST_MASS = 1e-4  # kg, and below in kg m²: makers leave massless links between joints.
+LEAST_INERTIA = 1e-8
+
+
+@dataclass
+class Description:
+    """A MuJoCo specification, and what that has no place for."""
+
+    name: str
+    spec: mujoco.MjSpec
+    speeds: dict[str, float] = field(default_factory=dict)  # By joint, in rad/s or m/s.
+    home: dict[str, float] = field(default_factory=dict)  # By joint, in rad or m.
+    handles: tuple[str, ...] = ()  # Sites or bodies to guide it by; found from its limbs if none.
+
+    def couple(self, follower: str, leader: str, ratio: float = 1.0, offset: float = 0.0) -> None:
+        """Make one motor drive two joints: follower = ratio * leader + offset."""
+        equality = self.spec.add_equality(
+            type=mujoco.mjtEq.mjEQ_JOINT, name1=follower, name2=leader
+        )
+        equality.data[:5] = offset, ratio, 0, 0, 0
+        equality.solref[0] = 2 * TIME_STEP  # As stiff as MuJoCo allows: these are gears.
+
+    def compile(self) -> mujoco.MjModel:
+        """A model whose weight is compensated, with a servo on each joint, as yet without gains."""
+        spec = self.spec
+        spec.option.timestep = TIME_STEP
+        spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+        for body in spec.bodies[1:]:
+            body.gravcomp = 1.0
+        for joint in spec.joints:
+            joint.actgravcomp = True
+            servo = spec.add_actuator(target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+            servo.biastype = mujoco.mjtBias.mjBIAS_AFFINE
+        return compiled(spec)
+
+
+def compiled(spec: mujoco.MjSpec) -> mujoco.MjModel:
+    """`spec` as a model, with every link kept and impossible inertias repaired."""
+    spec.compiler.fusestatic = False
+    spec.compiler.balanceinertia = True
+    spec.compiler.boundmass = LEAST_MASS
+    spec.compiler.boundinertia = LEAST_INERTIA
+    try:
+        return spec.compile()
+    except ValueError as error:
+        raise refusal(error) from error
+
+
+def refusal(error: ValueError) -> HandholdError:
+    """The error for a file that MuJoCo does not accept."""
+    cause = " ".join(str(error).removeprefix("Error:").split())
+    return HandholdError(f"MuJoCo cannot load this robot: {cause}. Correct the file.")
+
+
+def ranges(model: mujoco.MjModel) -> np.ndarray:
+    """(joints, 2) lowest and highest positions, infinite where a joint has no stops."""
+    return np.where(model.jnt_limited[:, None], model.jnt_range, [-np.inf, np.inf])

@@ -1,0 +1,173 @@
+"""Kinesthetic teaching in simulation: pull a weightless robot about by a hand, elbow or foot."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+from numpy.typing import ArrayLike
+
+from handhold.channels import Posture
+from handhold.checks import numbers
+from handhold.errors import HandholdError
+from handhold.numerics import Array
+from handhold.robot.description import TIME_STEP
+from handhold.robot.limbs import Point
+from handhold.robot.model import CLEARANCE, Robot
+from handhold.trajectory import Trajectory
+
+# The feel is set in seconds and in shares of a limb's length, so every robot has the same.
+COAST = 0.006  # s for which a free joint runs on: its inertia over its damping.
+LAG = 0.01  # s by which an outstretched limb trails the pull.
+SMOOTHING = 0.04  # s over which the pull moves to a new target: a mouse moves in steps.
+MOST_STRETCH = 0.04  # Of the limb's length. It caps the pull, at about 4 rad/s.
+CONTACT_TIME = 0.01  # s in which links that meet, and joints at their stops, are brought to rest.
+LOCKED = 1e9  # The inertia of a joint that is not being guided, over that of one that is.
+LOG_STEPS = 5  # Of physics for each recorded row: 100 Hz.
+
+
+@dataclass
+class _Grip:
+    point: Point
+    length: float  # m, of the limb up to the point.
+    target: Array
+    anchor: Array  # The far end of the spring, on its way to the target.
+
+
+class Guide:
+    """A gravity-compensated robot, pulled by a spring at each point that is held.
+
+    Only the limb between the trunk and a held point gives way; every other joint stays put. Joints
+    keep to their ranges, and links do not pass through each other. Time passes in `advance` alone.
+    """
+
+    def __init__(self, robot: Robot, posture: Posture | None = None) -> None:
+        self.robot = robot
+        self._model = model = copy.copy(robot.model)
+        self._data = mujoco.MjData(model)
+        self._grips: dict[str, _Grip] = {}
+        self._log: list[Array] | None = None
+        self._steps, self._owed = 0, 0.0
+
+        # One inertia and damping for all joints, well above the links' own, as gearboxes give.
+        self._inertia = 2 * float(model.dof_M0.max())
+        model.dof_armature[:] = self._inertia
+        mujoco.mj_setConst(model, self._data)
+        model.dof_damping[:] = self._inertia / COAST
+        model.dof_frictionloss[:] = model.jnt_stiffness[:] = model.actuator_gainprm[:] = 0
+        model.jnt_actfrclimited[:] = False
+        model.jnt_solref[:, 0] = model.geom_solref[:, 0] = CONTACT_TIME
+        model.jnt_solimp[:, :2] = model.geom_solimp[:, :2] = 0.99  # Hard stops.
+        model.geom_margin[:] = CLEARANCE / 2  # So that a mean of takes keeps clear too.
+        model.geom_condim[:] = 1  # Links slide along each other.
+        self.place(posture)
+
+    @property
+    def time(self) -> float:
+        """Simulated seconds so far."""
+        return self._steps * TIME_STEP
+
+    @property
+    def posture(self) -> Array:
+        """(d,) the present posture."""
+        return np.clip(self._data.qpos[self.robot.motors], self.robot.lower, self.robot.upper)
+
+    def poses(self) -> tuple[Array, Array]:
+        """`Robot.poses` of the present posture."""
+        return self._data.xpos.copy(), self._data.xquat.copy()
+
+    def locate(self, handle: str) -> Array:
+        """(3,) where a handle, site or link is now."""
+        return self._point(handle).position(self._data)
+
+    def place(self, posture: Posture | None = None) -> None:
+        """Let go, and put the robot at rest in `posture`, or at home."""
+        robot = self.robot
+        self._data.qpos = robot.all_joints(robot.posture(posture).clip(robot.lower, robot.upper))
+        self.release()
+        mujoco.mj_kinematics(self._model, self._data)
+
+    def pull(self, handle: str, target: ArrayLike) -> None:
+        """Take hold of a handle, site or link if it is not yet held, and pull it to `target`."""
+        position = numbers(target, "the target")
+        if position.shape != (3,):
+            raise HandholdError(f"Expected x, y and z for the target, got shape {position.shape}.")
+        if handle not in self._grips:
+            point = self._point(handle)
+            here = point.position(self._data)
+            corners = np.vstack([self._data.xanchor[list(point.joints)], here])
+            length = np.linalg.norm(np.diff(corners, axis=0), axis=1).sum()
+            self._grips[handle] = _Grip(point, length or self._model.stat.extent, position, here)
+            self._lock_the_rest()
+        self._grips[handle].target = position
+
+    def release(self, handle: str | None = None) -> None:
+        """Let go of one handle, or of all. The limb stays where it is."""
+        self._grips = {
+            name: grip for name, grip in self._grips.items() if handle not in (None, name)
+        }
+        self._lock_the_rest()
+
+    def advance(self, seconds: float) -> None:
+        """Let time pass. What is left of a physics step carries over to the next call."""
+        self._owed += seconds
+        steps = round(self._owed / TIME_STEP)
+        self._owed -= steps * TIME_STEP
+        for _ in range(steps):
+            if self._grips:
+                self._step()
+            self._steps += 1
+            if self._log is not None and self._steps % LOG_STEPS == 0:
+                self._log.append(self.posture)
+        mujoco.mj_kinematics(self._model, self._data)
+
+    def start_take(self) -> None:
+        """Begin to record all joints, on the simulation's clock."""
+        self._log = [self.posture]
+
+    def end_take(self) -> Trajectory:
+        """What was recorded since `start_take`."""
+        rows, self._log = [*(self._log or []), self.posture], None
+        return Trajectory(np.arange(len(rows)) * LOG_STEPS * TIME_STEP, rows, self.robot.channels)
+
+    def demonstrate(self, paths: Mapping[str, ArrayLike], seconds: float) -> Trajectory:
+        """A take in which each handle is led along its (n, 3) points, evenly spaced in time."""
+        self.start_take()
+        for targets in zip(*map(np.asarray, paths.values()), strict=True):
+            for handle, target in zip(paths, targets, strict=True):
+                self.pull(handle, target)
+            self.advance(seconds / len(np.asarray(paths[handle])))
+        self.advance(10 * (SMOOTHING + LAG))  # Until the limb has come to rest.
+        self.release()
+        return self.end_take()
+
+    def _point(self, handle: str) -> Point:
+        return self.robot.handles.get(handle) or self.robot.point(handle)
+
+    def _lock_the_rest(self) -> None:
+        """Free the held limbs alone. A motor that also drives another joint stays locked."""
+        model = self._model
+        free = np.zeros(model.nv, dtype=bool)
+        free[[joint for grip in self._grips.values() for joint in grip.point.joints]] = True
+        geared = model.eq_type == mujoco.mjtEq.mjEQ_JOINT
+        free[model.eq_obj1id[geared]] = free[model.eq_obj2id[geared]] = False
+        model.dof_armature[:] = self._inertia * np.where(free, 1, LOCKED)
+        self._free, self._held_posture = free, self._data.qpos.copy()
+        self._data.qvel[~free] = 0
+
+    def _step(self) -> None:
+        model, data = self._model, self._data
+        mujoco.mj_step1(model, data)
+        data.qfrc_applied[:] = 0
+        for grip in self._grips.values():
+            grip.anchor += (grip.target - grip.anchor) * (TIME_STEP / SMOOTHING)
+            here = grip.point.position(data)
+            stretch = grip.anchor - here
+            stretch /= max(1.0, np.sqrt(stretch @ stretch) / (MOST_STRETCH * grip.length))
+            force = stretch * (self._inertia / (COAST * LAG * grip.length**2))
+            mujoco.mj_applyFT(
+                model, data, force, np.zeros(3), here, grip.point.body, data.qfrc_applied
+            )
+        mujoco.mj_step2(model, data)
+        np.copyto(data.qpos, self._held_posture, where=~self._free)

@@ -1,0 +1,99 @@
+"""A robot's limbs, and the points on them that a hand can hold or a skill can steer."""
+
+import re
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+
+from handhold.errors import HandholdError, listing, unknown
+from handhold.numerics import Array
+
+FEWEST_JOINTS = 4  # Of an arm or a leg. A neck, a waist or a finger has three at most.
+_TOOL = re.compile(r"tcp|tool|eef|(^|_)ee($|_)|end_?effector|gripper_frame|attachment|pinch", re.I)
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """A frame fixed to one link, and the joints of its own limb that move it."""
+
+    name: str
+    body: int
+    offset: Array  # (3,) m, in the link's frame.
+    quaternion: Array  # (4,) wxyz, in the link's frame.
+    joints: tuple[int, ...]  # MuJoCo's indices, from the trunk outward.
+
+    def position(self, data: mujoco.MjData) -> Array:
+        """(3,) where it is, in the base frame."""
+        return data.xpos[self.body] + data.xmat[self.body].reshape(3, 3) @ self.offset
+
+    def orientation(self, data: mujoco.MjData) -> Array:
+        """(4,) how it is turned, in the base frame, as wxyz."""
+        product = np.empty(4)
+        mujoco.mju_mulQuat(product, data.xquat[self.body], self.quaternion)
+        return product
+
+
+def chains(model: mujoco.MjModel) -> list[list[int]]:
+    """The joints, split into runs in which the tree does not branch."""
+    parents = model.dof_parentid.tolist()
+    runs: dict[int, list[int]] = {}  # By the last joint so far.
+    for joint, parent in enumerate(parents):
+        continues = parent >= 0 and parents.count(parent) == 1
+        runs[joint] = [*runs.pop(parent), joint] if continues else [joint]
+    return list(runs.values())
+
+
+def limbs(model: mujoco.MjModel) -> list[list[int]]:
+    """The joints of each arm and leg."""
+    runs = chains(model)
+    return [run for run in runs if len(run) >= FEWEST_JOINTS] or [max(runs, key=len)]
+
+
+def point(model: mujoco.MjModel, name: str) -> Point:
+    """The site or link with this name."""
+    if name in _site_names(model):
+        site = model.site(name)
+        body, offset, quaternion = int(site.bodyid[0]), site.pos.copy(), site.quat.copy()
+    elif name in _link_names(model):
+        body, offset, quaternion = model.body(name).id, np.zeros(3), np.array([1.0, 0, 0, 0])
+    else:
+        raise unknown("link or site", name, _site_names(model) + _link_names(model))
+    link = model.body_weldid[body]
+    last = model.body_jntadr[link] + model.body_jntnum[link] - 1
+    run = next((run for run in chains(model) if last in run), [])
+    return Point(name, body, offset, quaternion, tuple(joint for joint in run if joint <= last))
+
+
+def tool(model: mujoco.MjModel) -> Point:
+    """The point that a Cartesian skill steers, where the description leaves no doubt."""
+    names = [name for name in _site_names(model) + _link_names(model) if _TOOL.search(name)]
+    names = list(dict.fromkeys(names)) or [_link_name(model, limb[-1]) for limb in limbs(model)]
+    if len(names) > 1:
+        raise HandholdError(
+            f"The skill could steer {listing(names)} or another link. "
+            "Say which was recorded with --tip (tip= in Python)."
+        )
+    return point(model, names[0])
+
+
+def natural_handles(model: mujoco.MjModel, data: mujoco.MjData) -> list[str]:
+    """For each limb, the link at its end and the one nearest half way: a hand and an elbow."""
+    names = []
+    for limb in limbs(model):
+        along = np.cumsum(np.linalg.norm(np.diff(data.xanchor[limb], axis=0), axis=1))
+        middle = [limb[1 + np.argmin(np.abs(along - along[-1] / 2))]] if len(limb) > 1 else []
+        names += [_link_name(model, joint) for joint in (limb[-1], *middle)]
+    return names
+
+
+def _link_name(model: mujoco.MjModel, joint: int) -> str:
+    return model.body(model.jnt_bodyid[joint]).name
+
+
+def _link_names(model: mujoco.MjModel) -> list[str]:
+    return [model.body(body).name for body in range(1, model.nbody)]
+
+
+def _site_names(model: mujoco.MjModel) -> list[str]:
+    return [name for site in range(model.nsite) if (name := model.site(site).name)]

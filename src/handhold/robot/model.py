@@ -1,0 +1,161 @@
+"""A robot: its joints and their limits, and where its links are in a given posture."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import combinations
+
+import mujoco
+import numpy as np
+
+from handhold.channels import Channels, Posture
+from handhold.errors import HandholdError, unknown
+from handhold.limits import Limits
+from handhold.numerics import Array, frozen
+from handhold.robot import limbs
+from handhold.robot.description import Description, ranges
+from handhold.robot.shapes import Shape, shapes
+
+HOME_MARGIN = 0.1  # Of its range, by which a joint with no stated home keeps off its stops.
+CLEARANCE = 0.003  # m. Links that are this close at home touch by design.
+
+
+class Robot:
+    """A robot with a fixed base, in radians and metres. `load_robot` makes one.
+
+    A posture has one value for each motor, in the order of `names`, or is `{name: value}` with
+    the others at `home`. A joint that mimics another has no motor, and is among `followers`.
+
+    Attributes:
+        lower, upper, speeds: (d,) each motor's range and top speed, infinite where not stated.
+        handles: The points to guide it by, such as "left hand".
+        model: The MuJoCo model. It is shared, so copy it before changing it.
+    """
+
+    def __init__(self, description: Description) -> None:
+        self.name = description.name
+        for index, body in enumerate(description.spec.bodies):
+            body.name = body.name or f"link{index}"
+        self.model = model = description.compile()
+        joints = [model.joint(index).name for index in range(model.njnt)]
+        self.motors, self._gearing, self._offsets = _couplings(model)
+        self.names = tuple(joints[motor] for motor in self.motors)
+        self.followers = tuple(name for name in joints if name not in self.names)
+        slides = model.jnt_type[self.motors] == mujoco.mjtJoint.mjJNT_SLIDE
+        self.channels = Channels(self.names, tuple("m" if slide else "rad" for slide in slides))
+        self.lower, self.upper = frozen(ranges(model)[self.motors].T)
+        self.speeds = frozen(np.array([description.speeds.get(n, np.inf) for n in self.names]))
+
+        margin = HOME_MARGIN * np.nan_to_num(self.upper - self.lower, posinf=0)
+        zero = np.clip(model.qpos0[self.motors], self.lower + margin, self.upper - margin)
+        stated = [description.home.get(name, zero[index]) for index, name in enumerate(self.names)]
+        self.home = frozen(np.clip(stated, self.lower, self.upper))
+
+        model.geom_margin[:] = CLEARANCE / 2  # On each of two shapes.
+        _ignore_resting_contacts(description.spec, model, self.data())
+        self.model = description.spec.compile()
+        handles = description.handles or limbs.natural_handles(self.model, self.data())
+        self.handles = {name: limbs.point(self.model, name) for name in handles}
+
+    def __repr__(self) -> str:
+        return f"<Robot {self.name}: {len(self.names)} joints>"
+
+    def limits(self, names: Sequence[str] | None = None) -> Limits:
+        """The stated ranges and top speeds, of all motors or of these."""
+        chosen = {name: self.index(name) for name in names or self.names}
+        spans = {name: (self.lower[index], self.upper[index]) for name, index in chosen.items()}
+        speeds = {name: self.speeds[index] for name, index in chosen.items()}
+        return Limits(
+            position={name: span for name, span in spans.items() if np.isfinite(span).all()},
+            velocity={name: speed for name, speed in speeds.items() if np.isfinite(speed)},
+        )
+
+    def index(self, name: str) -> int:
+        """The place in a posture of the motor with this name."""
+        if name not in self.names:
+            raise unknown(f"joint of {self.name} is named", name, self.names)
+        return self.names.index(name)
+
+    def posture(self, posture: Posture | None = None) -> Array:
+        """A caller's posture as a (d,) array."""
+        if posture is None:
+            return self.home.copy()
+        values = self.channels.posture(posture, "the posture")
+        return np.where(np.isnan(values), self.home, values)
+
+    def postures(self, names: Sequence[str], values: Array, others: Posture | None = None) -> Array:
+        """(n, d) postures from (n, k) values of some motors. The rest are as in `others`."""
+        postures = np.tile(self.posture(others), (len(values), 1))
+        postures[:, [self.index(name) for name in names]] = values
+        return postures
+
+    def all_joints(self, postures: Array) -> Array:
+        """MuJoCo's `qpos` for (..., d) postures: the motors and their followers."""
+        return postures @ self._gearing + self._offsets
+
+    def all_rates(self, rates: Array) -> Array:
+        """MuJoCo's `qvel` for (..., d) rates of the motors."""
+        return rates @ self._gearing
+
+    def data(self, posture: Posture | None = None) -> mujoco.MjData:
+        """A new MuJoCo state, at rest in `posture`, with its links placed."""
+        data = mujoco.MjData(self.model)
+        data.qpos = self.all_joints(self.posture(posture))
+        mujoco.mj_fwdPosition(self.model, data)
+        return data
+
+    def poses(self, posture: Posture | None = None) -> tuple[Array, Array]:
+        """Every link's position (links, 3) and wxyz quaternion (links, 4), to place `shapes`."""
+        data = self.data(posture)
+        return data.xpos.copy(), data.xquat.copy()
+
+    def point(self, name: str | None = None) -> limbs.Point:
+        """A handle, site or link by name; by default the tool of a robot with one arm."""
+        return limbs.tool(self.model) if name is None else limbs.point(self.model, name)
+
+    def locate(self, name: str, posture: Posture | None = None) -> Array:
+        """(3,) where a handle, site or link is in the base frame."""
+        return self.point(name).position(self.data(posture))
+
+    @cached_property
+    def shapes(self) -> list[Shape]:
+        """Triangle meshes that draw the robot, each fixed to one link."""
+        return shapes(self.model)
+
+    @cached_property
+    def bounds(self) -> Array:
+        """(2, 3) the lowest and highest corner of a box around the robot at home."""
+        data = self.data()
+        corners = [
+            data.xpos[shape.link] + shape.vertices @ data.xmat[shape.link].reshape(3, 3).T
+            for shape in self.shapes
+        ]
+        points = np.concatenate([data.xpos[1:], *corners])
+        return frozen(np.array([points.min(axis=0), points.max(axis=0)]))
+
+
+def _couplings(model: mujoco.MjModel) -> tuple[list[int], Array, Array]:
+    """The joints that have motors, and the map from them: qpos = posture @ gearing + offsets."""
+    follows, offsets = np.zeros((model.njnt, model.njnt)), np.zeros(model.njnt)
+    geared = (model.eq_type == mujoco.mjtEq.mjEQ_JOINT) & (model.eq_obj2id >= 0) & model.eq_active0
+    followers, leaders = model.eq_obj1id[geared], model.eq_obj2id[geared]
+    offset, ratio = model.eq_data[geared, :2].T
+    follows[leaders, followers] = ratio
+    offsets[followers] = model.qpos0[followers] + offset - ratio * model.qpos0[leaders]
+    if np.linalg.matrix_power(follows != 0, model.njnt).any():
+        raise HandholdError("Its joints mimic each other in a circle. Correct the file.")
+    passed_on = np.linalg.inv(np.eye(model.njnt) - follows)  # A follower may lead in its turn.
+    motors = [joint for joint in range(model.njnt) if joint not in followers]
+    return motors, passed_on[motors], offsets @ passed_on
+
+
+def _ignore_resting_contacts(
+    spec: mujoco.MjSpec, model: mujoco.MjModel, rest: mujoco.MjData
+) -> None:
+    """Exclude links that touch by design: those that do at home, and the two sides of a joint."""
+    welds = model.body_weldid
+    touching = {frozenset(pair) for pair in model.geom_bodyid[rest.contact.geom].tolist()}
+    hinged = {frozenset((weld, welds[model.body_parentid[weld]])) for weld in welds}
+    for pair in combinations(np.unique(model.geom_bodyid).tolist(), 2):
+        if frozenset(pair) in touching or frozenset(welds[list(pair)]) in hinged:
+            first, second = (model.body(body).name for body in pair)
+            spec.add_exclude(bodyname1=first, bodyname2=second)
