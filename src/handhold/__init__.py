@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from handhold.formats import read, write
     from handhold.formats.skill_file import load, save
     from handhold.limits import Limits
-    from handhold.motion import Match, Motion, chain, fuse, recognize
+    from handhold.motion import Motion, chain, fuse
+    from handhold.recognition import Match, recognize
     from handhold.rotations import Rotation
     from handhold.skill import Review
     from handhold.trajectory import Trajectory
@@ -25,7 +26,7 @@ _HOMES = {
     "Dynamics": "dynamics",
     "HandholdError": "errors",
     "Limits": "limits",
-    "Match": "motion",
+    "Match": "recognition",
     "Motion": "motion",
     "Review": "skill",
     "Rotation": "rotations",
@@ -35,7 +36,7 @@ _HOMES = {
     "fuse": "motion",
     "load": "formats.skill_file",
     "read": "formats",
-    "recognize": "motion",
+    "recognize": "recognition",
     "save": "formats.skill_file",
     "write": "formats",
 }

@@ -51,10 +51,17 @@ class Activity:
 
         size = np.linalg.norm((extent * to_si)[ordinary])
         scale = np.where(gripper & moves, extent, (size or 1.0) / to_si)
+        if (fingers := named & gripper & moves).any():  # An idle hand is small beside a busy one.
+            scale[fingers] = np.maximum(extent[fingers].max(), np.abs(high[fingers]) / 2)
         scale[rotation] = max(QUARTER_TURN, np.linalg.norm(extent[rotation]))
         flickers = (extent < RESOLVED * noise) | (extent < 3.5 * quantum)
         moves &= ~(flickers & (extent < FAINT * scale))
         return cls(low, high, moves, gripper & moves, scale)
+
+    def shares(self) -> Array:
+        """Each coordinate's range for its scale, as a share of the largest that is no gripper's."""
+        shares = (self.high - self.low) / self.scale
+        return shares / (shares[~self.gripper].max(initial=0) or shares.max() or 1.0)
 
 
 @lru_cache(maxsize=16)

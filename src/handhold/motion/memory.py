@@ -28,6 +28,7 @@ class Memory:
 
     def __init__(self, moments: Moments, settings: Settings, curve: Curve | None = None) -> None:
         self.moments, self.settings, self.is_compact = moments, settings, False
+        self.paces: Array | None = None  # Of a chain's first and last motion.
         if curve:
             self.curve = curve
 
@@ -75,6 +76,7 @@ class Memory:
             "covariance": moments.covariance[:, rows, columns],
             "range": np.array([moments.low, moments.high]),
             "curve": vars(self.curve),
+            "paces": self.paces,
         }
 
     @classmethod
@@ -96,7 +98,10 @@ class Memory:
         low, high = shaped(state["range"], (2, d), "the range")
         parts = ("positions", "velocities", "accelerations")
         curve = Curve(knots, *(shaped(state["curve"][p], (len(knots), d), p) for p in parts))
-        return cls(Moments(count, clock, mean, covariance, low, high), settings, curve)
+        memory = cls(Moments(count, clock, mean, covariance, low, high), settings, curve)
+        if state["paces"] is not None:
+            memory.paces = shaped(state["paces"], (2, 2, d), "the paces")
+        return memory
 
 
 def _regressed(

@@ -4,11 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from handhold.motion.settings import MOST_NODES
 from handhold.numerics import Array
 from handhold.numerics.jit import kernel
 from handhold.numerics.sampling import interpolate
 
+FEWEST_NODES = 128  # Unless the settings ask for fewer.
 UNEVEN = 4.0  # Times the mean step: nodes this far apart are laid out afresh.
+
+
+def most_nodes(coordinates: int) -> int:
+    """The most nodes that a motion may have, which keeps its covariances near 16 MB."""
+    return max(FEWEST_NODES, min(MOST_NODES, 2**21 // coordinates**2))
 
 
 @dataclass(frozen=True, eq=False)

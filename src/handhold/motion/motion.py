@@ -1,22 +1,26 @@
 """A skill indexed by time, learned take by take (Cho and Jo, Fig. 1)."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from handhold.channels import Channels
-from handhold.checks import MAX_MAGNITUDE, check_size, times_of
+from handhold.activity import Activity
+from handhold.channels import Channels, Posture
+from handhold.checks import MAX_MAGNITUDE, check_size, positive, times_of
 from handhold.coordinates import Coordinates
 from handhold.limits import Limits
+from handhold.misfits import find_misfits
+from handhold.motion.adaptation import adapted, wanted_postures
 from handhold.motion.memory import Memory
 from handhold.motion.mixture import Mixture
 from handhold.motion.readout import Readout
+from handhold.motion.review import reviewed
 from handhold.motion.settings import Settings
 from handhold.motion.warp import aligned, first_moments
-from handhold.numerics import Array
+from handhold.numerics import Array, Mask
 from handhold.playback import play
 from handhold.skill import Review, Skill, State, check_take, take_list
 from handhold.takes import prepare
@@ -76,7 +80,35 @@ class Motion(Skill):
         return self._with(self.memory.compacted())
 
     def review(self, take: Trajectory, threshold: float = 1.0) -> Review:
-        raise NotImplementedError
+        """Whether `take` has this motion's shape and speed profile, and where it differs most.
+
+        The score is 1 at the edge of what the takes so far make plausible.
+        """
+        check_take(take)
+        threshold, moments = positive(threshold, "a threshold"), self.memory.moments
+        prepared = prepare(take, self.coordinates, near=moments.mean)
+        return reviewed(prepared, moments, self.coordinates, self.activity.scale, threshold)
+
+    @classmethod
+    def misfits(cls, takes: Iterable[Trajectory]) -> dict[int, Review]:
+        """The takes that do not fit the others, or cannot be learned from, by index."""
+        return find_misfits(take_list(takes), cls.learn)
+
+    def adapt(
+        self,
+        start: Posture | None = None,
+        goal: Posture | None = None,
+        via: Mapping[float, Posture] | None = None,
+    ) -> Self:
+        """This motion, bent to a new start or goal, or through postures at given seconds.
+
+        A posture is an array, or `{name: value}` for some channels. It bends most where the takes
+        varied most, and never by more than is asked for.
+        """
+        times, postures = wanted_postures(self.coordinates, self.duration, start, goal, via)
+        memory = adapted(self.memory, self._readout, self.activity.scale, times, postures)
+        branch = np.where(np.isnan(postures[0]), self._branch, postures[0])
+        return type(self)(self.coordinates, memory, branch)
 
     def trajectory(
         self, rate: float = 100.0, duration: float | None = None, limits: Limits | None = None
@@ -120,6 +152,32 @@ class Motion(Skill):
     def mixture(self) -> Mixture:
         """The paper's model, for analysis."""
         return Mixture(self.memory.components, self._readout, self.duration)
+
+    @cached_property
+    def activity(self) -> Activity:
+        """What each coordinate does along the mean."""
+        return Activity.of(self.memory.moments.mean, self.coordinates)
+
+    @property
+    def travel(self) -> dict[str, float]:
+        """How far each channel moves, as a share of the one that moves most."""
+        shares = self.activity.shares()
+        columns = self.coordinates.of_channel
+        return {name: float(shares[[*columns(name)]].max()) for name in self.names}
+
+    @cached_property
+    def moving_coordinates(self) -> Mask:
+        """Those that move far, or less far but alike in several takes."""
+        moments, activity = self.memory.moments, self.activity
+        error = np.sqrt(np.abs(moments.variance).mean(axis=0) / self.count)
+        alike = (self.count >= 3) & (activity.high - activity.low > 6 * error)
+        return activity.shares() > np.where(alike, 0.08, 0.15)
+
+    @cached_property
+    def moving(self) -> tuple[str, ...]:
+        """The channels that really move, unlike a joint that idles or drifts."""
+        moves, columns = self.moving_coordinates, self.coordinates.of_channel
+        return tuple(name for name in self.names if moves[[*columns(name)]].any())
 
     @cached_property
     def _readout(self) -> Readout:

@@ -15,14 +15,14 @@ class Readout:
     """
 
     def __init__(self, coordinates: Coordinates, curve: Curve, branch: Array) -> None:
-        self._coordinates, self._curve = coordinates, curve
+        self.coordinates, self._curve = coordinates, curve
         self._turns = len(coordinates.quaternions) > 0
         self._table = coordinates.decode_path(curve.positions, branch)
 
     def __call__(self, time: Array) -> tuple[Array, Array, Array]:
         """Position, velocity and acceleration at (n,) times, each (n, d)."""
         states = self._curve(time)
-        return self._coordinates.decode(*states, self._near(time)) if self._turns else states
+        return self.coordinates.decode(*states, self._near(time)) if self._turns else states
 
     def gaussians(self, time: Array, mean: Array, covariance: Array) -> tuple[Array, Array]:
         """Means and covariances in coordinates at (n,) times, in channels to first order."""
@@ -30,7 +30,7 @@ class Readout:
             return mean, covariance
         near, still = self._near(time), np.zeros(mean.shape)
         probes = [
-            self._coordinates.decode(mean, still + direction, still, near)
+            self.coordinates.decode(mean, still + direction, still, near)
             for direction in np.eye(mean.shape[1])
         ]
         jacobian = np.stack([rates for _, rates, _ in probes], axis=2)

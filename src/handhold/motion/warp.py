@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from handhold.motion.moments import Moments
-from handhold.motion.settings import MOST_NODES
+from handhold.motion.moments import FEWEST_NODES, Moments, most_nodes
 from handhold.numerics import Array
 from handhold.numerics.dtw import warping_path
 from handhold.numerics.sampling import interpolate
@@ -11,7 +10,6 @@ from handhold.numerics.smoothing import eased
 from handhold.takes import Prepared
 
 P = dict(pen=0.1, sig=2.0, eps=0.05, mode="maha", center=0.0, dv=0.0)
-FEWEST_NODES = 128
 RESOLUTION = 0.003  # Of a coordinate's scale: the RMS detail that may fall between nodes.
 
 
@@ -23,7 +21,7 @@ def first_moments(take: Prepared, nodes: int | None) -> Moments:
         clock = np.linspace(0, time[-1], wanted)
         mean = interpolate(time, points, clock)
         lost = np.median(np.abs((interpolate(clock, mean, time) - points) / scale).max(axis=1))
-        if nodes or lost < RESOLUTION / 3 or wanted >= min(len(time), MOST_NODES):
+        if nodes or lost < RESOLUTION / 3 or 2 * wanted > min(len(time), most_nodes(len(scale))):
             return Moments.of(clock, mean)
         wanted *= 2
 

@@ -7,6 +7,8 @@ import numpy as np
 from handhold.numerics import Array, frozen
 from handhold.numerics.jit import kernel
 
+KNOT_GAP = 1e-5  # s: between knots any closer, rounding errors would show as acceleration.
+
 
 @dataclass(frozen=True, eq=False)
 class Curve:
@@ -35,6 +37,14 @@ class Curve:
         states = np.empty((3, len(time), self.positions.shape[1]))
         _evaluate(self.knots, self.positions, self.velocities, self.accelerations, time, states)
         return states[0], states[1], states[2]
+
+
+def distinct_knots(times: Array) -> Array:
+    """`times` in order, with those that all but coincide made one. The two ends are kept."""
+    times = np.sort(times)
+    knots = times[np.diff(times, prepend=-np.inf) > KNOT_GAP]
+    knots[-1] = times[-1]
+    return knots
 
 
 @kernel

@@ -1,0 +1,67 @@
+"""Finding the takes that do not belong with the others, whatever their order."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from handhold.coordinates import Coordinates
+from handhold.errors import TakeError
+from handhold.numerics import Array
+from handhold.numerics.sampling import interpolate
+from handhold.skill import Review, Skill
+from handhold.takes import prepare
+from handhold.trajectory import Trajectory
+
+JURY = 24  # The most takes that the others are judged by, so that the cost stays linear.
+
+
+def find_misfits(
+    takes: Sequence[Trajectory], learn: Callable[[list[Trajectory]], Skill]
+) -> dict[int, Review]:
+    """Why each take that does not fit does not, by its index.
+
+    The more typical half of the takes judges the rest. Those that pass then join it, and the
+    remaining ones get a second hearing, since the whole group varies more than its core.
+    """
+    sketches, misfits = _sketches(takes)
+    if len(sketches) < 2:
+        return misfits
+    order = [list(sketches)[i] for i in _typical_first(np.array(list(sketches.values())))]
+    core = (len(order) + 1) // 2
+    accepted, doubted = order[:core], order[core:]
+    for _ in range(2):
+        jury = accepted[:: -(-len(accepted) // JURY)]
+        skill = learn([takes[i] for i in jury])
+        reviews = {i: skill.review(takes[i]) for i in doubted}
+        accepted += [i for i in doubted if reviews[i].consistent]
+        doubted = [i for i in doubted if not reviews[i].consistent]
+        if len(doubted) in (0, len(reviews)):
+            break
+    return dict(sorted((misfits | {i: reviews[i] for i in doubted}).items()))
+
+
+def _sketches(takes: Sequence[Trajectory]) -> tuple[dict[int, Array], dict[int, Review]]:
+    """A few postures of each usable take, in units of the takes' size; and the unusable takes."""
+    coordinates, near = Coordinates.of(takes[0]), None
+    sketches, scales, unusable = {}, [], {}
+    for index, take in enumerate(takes):
+        try:
+            prepared = prepare(take, coordinates, near)
+        except TakeError as error:
+            reason = str(error).removeprefix(f"{take.source}: ")
+            unusable[index] = Review(False, np.inf, reason)
+            continue
+        near = prepared.points if near is None else near
+        times = np.linspace(0, prepared.time[-1], 16)
+        sketches[index] = interpolate(prepared.time, prepared.points, times)
+        scales.append(prepared.activity.scale)
+    scale = np.median(scales, axis=0) if scales else 1.0
+    return {index: (sketch / scale).ravel() for index, sketch in sketches.items()}, unusable
+
+
+def _typical_first(sketches: Array) -> list[int]:
+    """Rows by their distance from the one that has a majority nearest to it."""
+    candidates = sketches[:: -(-len(sketches) // JURY)]
+    distances = np.array([np.linalg.norm(sketches - row, axis=1) for row in candidates])
+    majority = np.sort(distances, axis=1)[:, len(sketches) // 2]
+    return np.argsort(distances[majority.argmin()], kind="stable").tolist()
