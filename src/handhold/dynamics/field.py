@@ -1,0 +1,102 @@
+"""The learned velocity field, in the space of `frame`."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from handhold.dynamics.flow import GUARDED, flow, tabulate, workspace
+from handhold.dynamics.frame import Frame
+from handhold.dynamics.memory import Memory
+from handhold.dynamics.mixture import lay
+from handhold.numerics import Array
+from handhold.numerics.jit import kernel
+
+LOOP_RATE = 100.0  # Hz: the slowest loop in which plain Euler steps must be safe.
+LANDING_GAIN = 40.0  # Over the takes' duration: how fast the last of the distance decays.
+STEP = 0.01  # Sizes a step of integration, near the goal. Further out, steps grow.
+ARRIVED = 0.003  # Sizes from the goal. The rest is a straight line.
+PATIENCE = 12.0  # Times the takes' length and the start's distance: then it has not arrived.
+
+
+class Track(NamedTuple):
+    """The field's way from one start."""
+
+    time: Array  # (n,)
+    points: Array  # (n, dims)
+    arrived: bool
+
+
+class Field:
+    """velocity = f(position).
+
+    Args:
+        reach: How far ahead on the takes the guard looks, in sizes. Parts of a take that pass
+            within about three times this of each other are not told apart.
+    """
+
+    def __init__(self, frame: Frame, memory: Memory, reach: float) -> None:
+        self.frame, self.reach = frame, reach
+        self.paths = frame.paths(memory)
+        self.components = parts = lay(memory.times, self.paths, memory.weights, reach / 2)
+        self.length = float(parts.to_go.max())
+        self.table = tabulate(parts)
+        cruise = np.average(parts.slowness, weights=parts.weights)
+        landing = min(LANDING_GAIN / memory.duration, LOOP_RATE / 3)
+        self.guarded = np.array([reach, True, cruise, landing, 2 * reach * LOOP_RATE])
+        self.unguarded = self.guarded.copy()
+        self.unguarded[GUARDED] = False
+
+    def velocities(self, points: Array, guard: bool) -> Array:
+        """Sizes a second, at (n, dims) points."""
+        result = np.empty(points.shape)
+        _velocities(self.table, self.guarded if guard else self.unguarded, points, result)
+        return result
+
+    def track(self, start: Array, guard: bool) -> Track:
+        """Integrate from a (dims,) start until it arrives, or clearly will not."""
+        rows = np.empty((self.most_steps(float(np.linalg.norm(start)), STEP), 1 + len(start)))
+        rows[0] = 0, *start
+        used = _integrate(self.table, self.guarded if guard else self.unguarded, rows)
+        return Track(rows[:used, 0], rows[:used, 1:], used < len(rows))
+
+    def most_steps(self, distance: float, step: float) -> int:
+        """How many steps a start this far from the goal is given."""
+        return int(PATIENCE * (self.length + 1 + math.log1p(distance)) / step)
+
+
+@kernel
+def _velocities(table: Array, settings: Array, points: Array, result: Array) -> None:
+    work = workspace(table)
+    for row in range(len(points)):
+        speed = flow(table, settings, points[row], work, result[row])
+        for c in range(points.shape[1]):
+            result[row, c] *= speed
+
+
+@kernel
+def _integrate(table: Array, settings: Array, rows: Array) -> int:
+    """Fill rows of (time, position) after the first, and count them. The last is the goal.
+
+    Steps are even in length, so that slow stretches cost no more, and second order by the
+    Adams–Bashforth rule, which needs one evaluation each.
+    """
+    dims, work = rows.shape[1] - 1, workspace(table)
+    state = np.empty((3, dims))
+    x, way, before = state[0], state[1], state[2]
+    for row in range(1, len(rows)):
+        radius = 0.0
+        for c in range(dims):
+            x[c] = rows[row - 1, 1 + c]
+            radius += x[c] * x[c]
+        radius = math.sqrt(radius)
+        speed = flow(table, settings, x, work, way)
+        step = min(STEP * max(radius / 2, 1.0), radius / 3)
+        rows[row, 0] = rows[row - 1, 0] + (step + 1e-300) / (speed + 1e-300)
+        for c in range(dims):
+            trend = (way[c] - before[c]) / 2 if row > 1 else 0.0
+            rows[row, 1 + c] = x[c] + step * (way[c] + trend) if radius > ARRIVED else 0.0
+            before[c] = way[c]
+        if radius <= ARRIVED:
+            return row + 1
+    return len(rows)

@@ -1,0 +1,46 @@
+"""From remembered takes to a field that follows them, or to the reason why none can."""
+
+import numpy as np
+
+from handhold.coordinates import Coordinates
+from handhold.dynamics.field import Field
+from handhold.dynamics.frame import Frame
+from handhold.dynamics.memory import Memory, arc_length, weighted_median
+from handhold.dynamics.mixture import bent_home
+from handhold.errors import HandholdError
+
+REACHES = (0.032, 0.016)  # In sizes, smoothest first. A tight spiral needs the second.
+SCATTER = 0.1  # Sizes: if most ends are further than this from their mean, there is no goal.
+SKIPPED = 0.2  # The share of a take's length that may be lost by cutting corners.
+TRIED = 7  # Takes whose starts are rolled out, to see whether the field follows them.
+
+_USE_MOTION = "Learn them as a Motion instead: without --dynamics, or with hh.Motion.learn."
+
+
+def fit(coordinates: Coordinates, memory: Memory) -> Field:
+    """The smoothest field that follows the takes from start to end."""
+    frame = Frame(coordinates, memory)
+    scatter = weighted_median(np.linalg.norm(frame.paths(memory)[:, -1], axis=1), memory.weights)
+    if scatter > SCATTER:
+        raise HandholdError(
+            f"The takes have no common goal: their ends lie about {scatter:.0%} of the motion's "
+            f"size from their mean, and {SCATTER:.0%} is the most that can be bridged. {_USE_MOTION}"
+        )
+    for reach in REACHES:
+        field = Field(frame, memory, reach)
+        if (skipped := skipped_share(field)) <= SKIPPED:
+            return field
+    raise HandholdError(
+        "The takes loop: they come back to where they have been, and a skill that goes by position "
+        f"alone would skip about {skipped:.0%} of them. {_USE_MOTION}"
+    )
+
+
+def skipped_share(field: Field) -> float:
+    """How much shorter than its take the way from a typical taught start is."""
+    tried = field.paths[:: -(-len(field.paths) // TRIED)]
+    kept = [
+        arc_length(field.track(path[0], guard=True).points)[-1] / arc_length(bent_home(path))[-1]
+        for path in tried
+    ]
+    return 1 - float(np.median(kept))

@@ -1,0 +1,130 @@
+"""What a goal-reaching skill remembers: a bounded number of paths, each the mean of some takes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from handhold.checks import shaped
+from handhold.coordinates import Coordinates
+from handhold.errors import HandholdError
+from handhold.numerics import Array
+from handhold.numerics.sampling import interpolate
+from handhold.skill import State
+from handhold.takes import prepare
+from handhold.trajectory import Trajectory
+
+MOST_PATHS = 24  # Bounds the file and the cost of a query. Past it, the two most alike merge.
+POINTS = 200  # On each path.
+TIME_SHARE = 0.2  # Of the points, spread evenly in time. The rest are spread evenly in length.
+STRAY_END = 4.0  # Times the median miss: an end further out than this does not move the goal.
+
+
+def arc_length(path: Array) -> Array:
+    """(n,) lengths from the start of an (n, d) path to each of its points."""
+    return np.concatenate([[0.0], np.cumsum(np.linalg.norm(path[1:] - path[:-1], axis=1))])
+
+
+def weighted_median(values: Array, weights: Array) -> float:
+    """The middle of (m,) values, each counted `weights` times."""
+    order = np.argsort(values)
+    total = np.cumsum(weights[order])
+    below, above = (np.searchsorted(total, total[-1] / 2, side) for side in ("left", "right"))
+    return float(values[order[below]] + values[order[above]]) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Memory:
+    """m paths in flat coordinates, as recorded but for their idle ends."""
+
+    times: Array  # (m, POINTS) seconds from 0.
+    points: Array  # (m, POINTS, size)
+    weights: Array  # (m,) how many takes each path stands for.
+    firsts: Array  # (m,) how many takes were taught before its first.
+    scale: Array  # (size,) what a large movement is in each coordinate.
+
+    @classmethod
+    def of(
+        cls, take: Trajectory, coordinates: Coordinates, beside: "Memory | None" = None
+    ) -> "Memory":
+        """The memory of one take, with its angles on the branch of the memory `beside`."""
+        prepared = prepare(take, coordinates, near=beside and beside.points[0])
+        points, scale = prepared.points.copy(), prepared.activity.scale
+        for columns in coordinates.quaternions if beside else ():
+            assert beside
+            if points[-1, columns] @ beside.goal[columns] < 0:  # Takes agree at their ends.
+                points[:, columns] *= -1
+
+        length, time = arc_length(points / scale), prepared.time
+        progress = (1 - TIME_SHARE) * length / length[-1] + TIME_SHARE * time / time[-1]
+        even = np.linspace(0, progress[-1], POINTS)
+        times, points = np.interp(even, progress, time), interpolate(progress, points, even)
+        return cls(times[None], points[None], np.ones(1), np.zeros(1), scale)
+
+    @property
+    def count(self) -> int:
+        return int(self.weights.sum())
+
+    @property
+    def duration(self) -> float:
+        return float(np.average(self.times[:, -1], weights=self.weights))
+
+    @cached_property
+    def goal(self) -> Array:
+        """The mean of the ends, without any that lie far from the rest."""
+        ends = self.points[:, -1]
+        middle = np.array([weighted_median(column, self.weights) for column in ends.T])
+        misses = np.linalg.norm((ends - middle) / self.scale, axis=1)
+        near = misses <= STRAY_END * weighted_median(misses, self.weights)
+        return middle + np.average(ends[near] - middle, axis=0, weights=self.weights[near])
+
+    def joined(self, later: "Memory") -> "Memory":
+        """This memory and that of one more take."""
+        memory = Memory(
+            np.concatenate([self.times, later.times]),
+            np.concatenate([self.points, later.points]),
+            np.concatenate([self.weights, later.weights]),
+            np.append(self.firsts, self.count),
+            self.scale + (later.scale - self.scale) / (self.count + 1),
+        )
+        return memory._merged() if len(memory.weights) > MOST_PATHS else memory
+
+    def only(self, paths: Array | list[int]) -> "Memory":
+        """The paths that an index or a mask picks."""
+        parts = ("times", "points", "weights", "firsts")
+        return replace(self, **{part: getattr(self, part)[paths] for part in parts})
+
+    def _merged(self) -> "Memory":
+        """One path fewer: the pair whose mean loses the least variance (Ward's rule) becomes it."""
+        outlines = (self.points[:, ::10] / self.scale).reshape(len(self.weights), -1)
+        i, j = np.triu_indices(len(outlines), 1)
+        gaps = ((outlines[i] - outlines[j]) ** 2).sum(axis=1)
+        pair = np.argmin(gaps / (1 / self.weights[i] + 1 / self.weights[j]))
+        kept, dropped = i[pair], j[pair]
+
+        memory = self.only([path for path in range(len(outlines)) if path != dropped])
+        memory.weights[kept] += self.weights[dropped]
+        share = self.weights[dropped] / memory.weights[kept]
+        memory.times[kept] += share * (self.times[dropped] - self.times[kept])
+        memory.points[kept] += share * (self.points[dropped] - self.points[kept])
+        return memory
+
+    def state(self) -> State:
+        return {part: getattr(self, part).copy() for part in self.__dataclass_fields__}
+
+    @classmethod
+    def from_state(cls, state: State, size: int) -> "Memory":
+        m = len(state["weights"])
+        shapes = {"times": (m, POINTS), "points": (m, POINTS, size), "scale": (size,)}
+        parts = cls.__dataclass_fields__
+        memory = cls(*(shaped(state[part], shapes.get(part, (m,)), part) for part in parts))
+        if not (
+            1 <= m <= MOST_PATHS
+            and memory.weights.min() >= 1
+            and memory.firsts[0] == 0
+            and memory.scale.min() > 0
+            and np.diff(memory.times).min() > 0
+            and np.ptp(memory.points, axis=1).any(axis=1).all()
+        ):
+            raise HandholdError(f"Expected 1 to {MOST_PATHS} paths that move, on rising clocks.")
+        return memory

@@ -1,0 +1,90 @@
+"""Where the next takes should start."""
+
+import math
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from handhold.dynamics.control import Controller
+from handhold.dynamics.region import Region
+from handhold.errors import HandholdError, unknown
+from handhold.numerics import Array
+
+STRATEGIES = ("coverage", "likelihood")
+MOST_SUGGESTIONS = 100
+SAMPLES = 1500  # Of the workspace.
+CANDIDATES = 300  # The samples outside the region that are weighed as starts.
+PADDING = 0.25  # Sizes around the takes, where no workspace is given.
+
+
+def suggest(controller: Controller, region: Region, n: int, workspace: Any, strategy: str) -> Array:
+    """(n, d) starts in the workspace, best first. Each counts on the ones before being taught."""
+    if not isinstance(n, Integral) or not 1 <= n <= MOST_SUGGESTIONS:
+        raise HandholdError(f"Expected 1 to {MOST_SUGGESTIONS} suggestions, got {n!r}.")
+    if strategy not in STRATEGIES:
+        raise unknown("strategy", strategy, STRATEGIES)
+    postures = _samples(controller, workspace)
+    points = controller.enter(postures)
+    likelihood = region.likelihood(points)
+    outside = ~region.holds(points)
+    by_likelihood = np.argsort(-likelihood, kind="stable")
+
+    if strategy == "likelihood":
+        candidates = by_likelihood[outside[by_likelihood]][:CANDIDATES]
+    else:
+        candidates = np.flatnonzero(outside)[:CANDIDATES]
+    if len(candidates) < n:  # The workspace is all but covered: its least likely starts remain.
+        candidates = by_likelihood[::-1][:CANDIDATES]
+    width = region.likelihood.spread * math.sqrt(2 * math.log(1 / region.threshold))
+    covers = _near_way_home(points[candidates], points[outside], width)
+
+    chosen: list[int] = []
+    spacing, missing = np.full(len(candidates), np.inf), np.ones(outside.sum(), dtype=bool)
+    for _ in range(n):
+        merit = covers[:, missing].sum(axis=1) if strategy == "coverage" else 0.0
+        eligible = spacing >= min(width, spacing.max())
+        best = int(np.argmax(np.where(eligible, merit, -1)))
+        chosen.append(candidates[best])
+        missing &= ~covers[best]
+        spacing = np.minimum(
+            spacing, np.linalg.norm(points[candidates] - points[chosen[-1]], axis=1)
+        )
+    return postures[chosen]
+
+
+def _near_way_home(starts: Array, points: Array, width: float) -> Array:
+    """(starts, points): whether a straight take from a start to the goal would cover a point."""
+    lengths, products = (starts**2).sum(axis=1, keepdims=True), starts @ points.T
+    share = np.clip(products / np.maximum(lengths, 1e-300), 0, 1)
+    return (points**2).sum(axis=1) - share * (2 * products - share * lengths) < width**2
+
+
+def _samples(controller: Controller, workspace: Any) -> Array:
+    """(SAMPLES, d) postures, spread evenly over the workspace."""
+    if workspace is None:
+        paths = controller.field.paths
+        low, high = paths.min(axis=(0, 1)), paths.max(axis=(0, 1))
+        padding = np.minimum(PADDING, high - low)  # A still channel stays still.
+        return controller.postures(_fill(low - padding, high + padding))
+    try:
+        low, high = workspace
+    except (TypeError, ValueError) as error:
+        raise HandholdError("Expected a workspace as (low, high), two postures.") from error
+    low, high = (
+        controller.channels.posture(end, "a corner of the workspace") for end in (low, high)
+    )
+    low, high = (np.where(np.isnan(end), controller.goal, end) for end in (low, high))
+    if (low > high).any():
+        name = controller.channels.names[int(np.argmax(low > high))]
+        raise HandholdError(f"The workspace's low is above its high for {name}. Give (low, high).")
+    return _fill(low, high)
+
+
+def _fill(low: Array, high: Array) -> Array:
+    """Points of a box by an additive recurrence, which fills it evenly in any dimension."""
+    root = 2.0
+    for _ in range(40):  # The root of x^(d + 1) = x + 1, which for d = 1 is the golden ratio.
+        root = (1 + root) ** (1 / (len(low) + 1))
+    steps = root ** -np.arange(1.0, len(low) + 1)
+    return low + (high - low) * ((0.5 + np.arange(1, SAMPLES + 1)[:, None] * steps) % 1)
