@@ -17,11 +17,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     The draft has the same name, in a hidden folder beside `path`. Missing folders are made, a link
     is followed, and a replaced file's permissions are kept.
     """
-    target = Path(os.path.realpath(path))
+    target = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".handhold-", dir=target.parent) as folder:
-            draft = Path(folder, target.name)
+            draft = Path(folder, Path(path).name or target.name)
             yield draft
             if draft.is_file():
                 _settle(draft, target)

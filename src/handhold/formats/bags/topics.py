@@ -1,0 +1,113 @@
+"""Which topics of a bag hold a take, and where in their messages it lies."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from rosbags.interfaces import Connection, MessageDefinitionFormat, Nodetype
+from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+from handhold.errors import HandholdError, listing
+from handhold.formats.request import Request, option
+from handhold.formats.roles import is_command, is_gripper
+from handhold.formats.ros import choose_topics, named_topics
+
+JOINT_STATE = "sensor_msgs/msg/JointState"
+JOINT_TRAJECTORY = "trajectory_msgs/msg/JointTrajectory"
+POSE = "geometry_msgs/msg/Pose"
+POSE_STAMPED = "geometry_msgs/msg/PoseStamped"
+
+
+class Source(NamedTuple):
+    """Connections of one message type, and the fields that lead to the part that we read."""
+
+    connections: list[Connection]
+    types: Typestore
+    kind: str
+    fields: tuple[str, ...]
+
+
+@cache
+def standard_types(store: Stores = Stores.ROS2_HUMBLE) -> Typestore:
+    """A distribution's own messages. The ones that we read are the same in all of ROS 2."""
+    return get_typestore(store)
+
+
+def choose_source(connections: Sequence[Connection], request: Request) -> Source:
+    """The topics that the caller named, or else the robot's joints, or else its pose."""
+    filled = [connection for connection in connections if connection.msgcount]
+    if not filled:
+        raise HandholdError("The bag has no messages. Record it again.")
+    offered = filled
+    if request.topic:
+        wanted = named_topics(_topics(filled), request.topic)
+        offered = [connection for connection in filled if connection.topic in wanted]
+    source = _best_source(offered)
+    if source is None:
+        held = dict.fromkeys(f"{each.topic} ({each.msgtype.split('/')[-1]})" for each in offered)
+        raise HandholdError(
+            f"There is no JointState, PoseStamped or JointTrajectory in {listing(held)}. "
+            f"Record one of these, or choose another topic with {option('topic')}."
+        )
+    topics = _topics(source.connections)
+    if not request.topic:
+        topics = choose_topics(topics)
+    if source.kind != JOINT_STATE:  # Only joints have names by which to merge topics.
+        topics = [topic for topic in topics if not is_gripper(topic)] or topics
+    if request.topic and (
+        len(topics) < len(_topics(offered)) or (source.kind != JOINT_STATE and topics[1:])
+    ):
+        raise HandholdError("Only JointState topics can be read together. Name one topic.")
+    if not request.topic and (others := [t for t in _topics(filled) if t not in topics]):
+        request.notify(
+            f"Read {listing(topics)}, and left out {listing(others, 6)}. "
+            f"Choose with {option('topic')}."
+        )
+    return source._replace(connections=[c for c in source.connections if c.topic in topics])
+
+
+def _topics(connections: Sequence[Connection]) -> list[str]:
+    return list(dict.fromkeys(connection.topic for connection in connections))
+
+
+def _best_source(connections: Sequence[Connection]) -> Source | None:
+    """Measured joints come before commanded ones, and those before a pose."""
+    by_type: dict[str, list[Connection]] = {}
+    for connection in connections:
+        by_type.setdefault(connection.msgtype, []).append(connection)
+    for kind, usual in ((JOINT_STATE,) * 2, (JOINT_TRAJECTORY,) * 2, (POSE, POSE_STAMPED)):
+        name = kind.split("/")[-1]
+        for message in [usual] if usual in by_type else by_type:
+            first = by_type[message][0]
+            if message == usual or re.search(rf"\b{name}\b", message + first.msgdef.data):
+                types = _types(first)
+                if (fields := _fields_to(kind, message, types)) is not None:
+                    return Source(by_type[message], types, kind, fields)
+    return None
+
+
+def _types(connection: Connection) -> Typestore:
+    """The definitions that came with a connection. Those of other topics are never parsed."""
+    form, text = connection.msgdef
+    if form == MessageDefinitionFormat.NONE or not text:
+        return standard_types()
+    types = get_typestore(Stores.EMPTY)
+    if form == MessageDefinitionFormat.MSG:
+        types.register(get_types_from_msg(text, connection.msgtype))
+    else:
+        parts = filter(str.strip, re.split(r"={80}\nIDL: .*\n", text))
+        types.register({k: v for part in parts for k, v in get_types_from_idl(part).items()})
+    return types
+
+
+def _fields_to(kind: str, message: str, types: Typestore) -> tuple[str, ...] | None:
+    """The fields that lead from a message to a part of this kind, a measured one if it has two."""
+    if message == kind:
+        return ()
+    _, fields = types.fielddefs.get(message, ((), ()))
+    for name, (node, inner) in sorted(fields, key=lambda field: is_command(field[0])):
+        if node == Nodetype.NAME and (rest := _fields_to(kind, str(inner), types)) is not None:
+            return (name, *rest)
+    return None

@@ -1,0 +1,57 @@
+"""Write a bag that holds one JointTrajectory, for `rosbag play` or `ros2 bag play`."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rosbags import rosbag1, rosbag2
+from rosbags.typesys import Stores
+
+from handhold.errors import HandholdError
+from handhold.formats.bags.topics import JOINT_TRAJECTORY, standard_types
+from handhold.formats.joint_trajectory import RATES, command
+from handhold.trajectory import Trajectory
+
+TOPIC = "/joint_trajectory"
+RECORDED_AT = 10**9  # Nanoseconds. Fixed, so that files repeat; ROS 1 takes 0 for "no time".
+STORAGE = {".db3": rosbag2.StoragePlugin.SQLITE3, ".mcap": rosbag2.StoragePlugin.MCAP}
+
+
+def write(trajectory: Trajectory, path: Path, topic: str | None) -> None:
+    """Write a ROS 1 bag, or a ROS 2 one as a single file. The folder must be ours to write in."""
+    topic = topic or TOPIC
+    if not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", topic, re.ASCII):
+        raise HandholdError(f"{topic!r} is no topic name. Use letters, digits, _ and /.")
+    storage = STORAGE.get(path.suffix.lower())
+    store = standard_types() if storage else standard_types(Stores.ROS1_NOETIC)
+    message = _message(trajectory, store.types, {} if storage else {"seq": 0})
+    data = (store.serialize_cdr if storage else store.serialize_ros1)(message, JOINT_TRAJECTORY)
+    folder = path.with_name("trajectory")
+    bag: Any = (
+        rosbag2.Writer(folder, version=8, storage_plugin=storage)
+        if storage
+        else rosbag1.Writer(path)
+    )
+    with bag:
+        bag.write(bag.add_connection(topic, JOINT_TRAJECTORY, typestore=store), RECORDED_AT, data)
+    if storage:
+        next(folder.glob(f"*{path.suffix.lower()}")).rename(path)
+
+
+def _message(trajectory: Trajectory, types: Any, header: dict[str, int]) -> Any:
+    names, points = command(trajectory)
+    now = types["builtin_interfaces/msg/Time"](sec=0, nanosec=0)
+    return types[JOINT_TRAJECTORY](
+        header=types["std_msgs/msg/Header"](**header, stamp=now, frame_id=""),
+        joint_names=names,
+        points=[
+            types["trajectory_msgs/msg/JointTrajectoryPoint"](
+                **{key: np.array(point.get(key, ())) for key in ("positions", *RATES, "effort")},
+                time_from_start=types["builtin_interfaces/msg/Duration"](
+                    **point["time_from_start"]
+                ),
+            )
+            for point in points
+        ],
+    )

@@ -1,0 +1,142 @@
+"""Tell which numbers are a clock, and in what unit it counts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from handhold.checks import positive
+from handhold.errors import HandholdError, unknown
+from handhold.formats.request import Request, option
+from handhold.numerics import Array
+
+PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+EPOCH_SECONDS = (9e8, 4e9)  # Unix time from 1998 to 2096.
+
+FASTEST_STEP = 2e-5  # Seconds. No robot is logged at more than 50 kHz,
+FAST_STEP = 4e-4  # and few at more than 2.5 kHz,
+SHORTEST_TAKE = 0.3  # and no movement is over sooner than this.
+WAYPOINT_STEP, WAYPOINT_SPAN = 10, 120  # Seconds. Typed waypoints may be this slow, if few.
+
+_SPELLINGS = {
+    "s": ("sec", "second"),
+    "ms": ("msec", "milli", "millisec", "millisecond"),
+    "us": ("μs", "μsec", "usec", "micro", "microsec", "microsecond"),
+    "ns": ("nsec", "nano", "nanosec", "nanosecond"),
+}
+
+
+class Clock(NamedTuple):
+    """A column of stamps, with its unit if the file states it."""
+
+    name: str
+    stamps: Array
+    unit: str | None
+
+
+def find_time_unit(text: str) -> str | None:
+    """The unit of time that `text` spells, such as "us" for "µs", if it spells one."""
+    word = text.strip().casefold()
+    for unit, spellings in _SPELLINGS.items():
+        if word == unit or word in spellings or word.removesuffix("s") in spellings:
+            return unit
+    return None
+
+
+def _parse_time_unit(text: object) -> str:
+    """A caller's unit of time in its standard spelling."""
+    unit = find_time_unit(str(text))
+    if unit is None:
+        raise unknown("time unit", text, PER_SECOND)
+    return unit
+
+
+def usual_step(stamps: Array) -> float:
+    """The median of the steps that advance; 0 if none does."""
+    steps = np.diff(stamps[np.isfinite(stamps)])
+    steps = steps[steps > 0]
+    return float(np.partition(steps, len(steps) // 2)[len(steps) // 2]) if len(steps) else 0.0
+
+
+def epoch_unit(stamps: Array) -> str | None:
+    """The unit in which these stamps are present-day Unix time at a robot's rate, if any."""
+    for unit, count in PER_SECOND.items():
+        middle = stamps[len(stamps) // 2] / count
+        if EPOCH_SECONDS[0] < middle < EPOCH_SECONDS[1] and usual_step(stamps) / count <= 2:
+            return unit
+    return None
+
+
+def evident_unit(stamps: Array) -> str | None:
+    """The only unit in which these stamps have a believable rate and length, if there is one."""
+    step, span = usual_step(stamps), _span(stamps)
+    believable = [
+        unit
+        for unit, count in PER_SECOND.items()
+        if unit != "s" and FAST_STEP <= step / count < 1 and span / count >= SHORTEST_TAKE
+    ]
+    if FASTEST_STEP <= step < 1 or (1 <= step <= WAYPOINT_STEP and span <= WAYPOINT_SPAN):
+        believable.append("s")
+    counts_rows = step == 1 and believable != ["s"]
+    return believable[0] if len(believable) == 1 and not counts_rows else None
+
+
+def ticks_evenly(stamps: Array) -> bool:
+    """Whether an unnamed column rises as a clock does, and not as a joint that starts and stops."""
+    stamps = stamps[np.isfinite(stamps)]
+    steps, step = np.diff(stamps), usual_step(stamps)
+    if not step or stamps[-1] <= stamps[0]:
+        return False
+    line = np.linspace(stamps[0], stamps[-1], len(stamps))
+    near_line = np.abs(stamps - line).max() < 0.05 * _span(stamps)  # Allows bursts of rows.
+    return bool(near_line or np.mean(np.abs(steps - step) < 0.25 * step) > 0.8)  # Allows gaps.
+
+
+def seconds(clocks: Sequence[Clock], rows: int, request: Request) -> Array:
+    """Each row's time, by the first good one of a file's clocks, or else by the caller's rate."""
+    running = [clock for clock in clocks if usual_step(clock.stamps)]
+    running.sort(key=lambda clock: bool(2 * (clock.stamps[1:] > clock.stamps[:-1]).sum() < rows))
+    if running:
+        if request.rate is not None:
+            request.notify(f"The rate is not used, since {running[0].name!r} gives the time.")
+        return running[0].stamps / PER_SECOND[_unit(running, request)]
+    if request.rate is not None or rows < 2:
+        return np.arange(rows) / (1 if request.rate is None else positive(request.rate, "rate"))
+    cause = f"Time in {clocks[0].name!r} never advances" if clocks else "No column gives the time"
+    raise HandholdError(
+        f"{cause}. Name the column that does with {option('time')}, "
+        f"or give the rows a second with {option('rate')}."
+    )
+
+
+def _unit(clocks: Sequence[Clock], request: Request) -> str:
+    """The first clock's unit: as given, as stated, as another clock shows, or as is evident."""
+    name, stamps, stated = clocks[0]
+    if request.time_unit is not None:
+        return _parse_time_unit(request.time_unit)
+    if unit := stated or epoch_unit(stamps):
+        return unit
+    for other in clocks[1:]:
+        if known := other.unit or epoch_unit(other.stamps):
+            ratio = _span(stamps) / (_span(other.stamps) / PER_SECOND[known])
+            for unit, count in PER_SECOND.items():
+                if 0.5 < ratio / count < 2:
+                    return unit
+    unit = evident_unit(stamps)
+    if unit is None:
+        raise HandholdError(
+            f"Column {name!r} steps by {usual_step(stamps):.6g}, and its unit cannot be told. "
+            f"Give s, ms, us or ns with {option('time_unit')}, or in the header, as in 'time [ms]'."
+        )
+    if unit != "s":
+        rate = PER_SECOND[unit] / usual_step(stamps)
+        request.notify(
+            f"Read {name!r} in {unit}, which makes {rate:.3g} rows a second. "
+            f"If that is wrong, give {option('time_unit')}."
+        )
+    return unit
+
+
+def _span(stamps: Array) -> float:
+    finite = stamps[np.isfinite(stamps)]
+    return float(finite.max()) - float(finite.min())

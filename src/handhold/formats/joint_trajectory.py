@@ -1,0 +1,136 @@
+"""ROS's JointTrajectory message, and its YAML form as `ros2 topic pub` takes it."""
+
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from handhold.checks import check_size
+from handhold.errors import HandholdError, located
+from handhold.formats.recording import Recording
+from handhold.formats.request import MAX_DOCUMENT_BYTES, Request, check_bytes
+from handhold.formats.ros import joint_channels
+from handhold.numerics import Array
+from handhold.trajectory import Trajectory
+
+logger = logging.getLogger(__name__)
+
+AT_REST = 1e-6  # A final velocity below this, in SI units, is rounding error.
+DEEPEST = 20  # Levels of YAML. A message has five, and the parser's stack is finite.
+RATES = ("velocities", "accelerations")
+
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_BARE_EXPONENT = re.compile(r"(?<![.\d])(\d+)e")  # YAML 1.1 takes 1e-05 for text, but not 1.0e-05.
+
+Point = dict[str, Any]
+
+
+def command(trajectory: Trajectory) -> tuple[list[str], list[Point]]:
+    """The joint names and points of a message that `joint_trajectory_controller` accepts.
+
+    Values are in SI units, and times increase after rounding to nanoseconds. Rates are sent only
+    where they are exact and end at rest; the controller interpolates a recording by itself.
+    """
+    trajectory = trajectory.in_si()
+    if trajectory.rotations:
+        logger.warning("A pose is written as if it were joints. --robot turns it into real ones.")
+    if trajectory.duration >= 2**31:
+        raise HandholdError("The trajectory is too long for a ROS duration. Check the time unit.")
+    nanoseconds = np.rint(trajectory.time * 1e9).astype(np.int64)
+    rows = np.append(np.diff(nanoseconds) > 0, True)
+    fields = {"positions": trajectory.positions[rows]}
+    if trajectory.exact_rates and np.abs(trajectory.velocities[-1]).max() < AT_REST:
+        fields |= {rate: getattr(trajectory, rate)[rows] for rate in RATES}
+        fields["velocities"][-1] = 0.0
+    points: list[Point] = [
+        dict(zip(fields, values, strict=True))
+        for values in zip(*(field.tolist() for field in fields.values()), strict=True)
+    ]
+    for point, stamp in zip(points, nanoseconds[rows].tolist(), strict=True):
+        point["time_from_start"] = {"sec": stamp // 10**9, "nanosec": stamp % 10**9}
+    return list(trajectory.names), points
+
+
+def recording(names: Sequence[str], points: Sequence[Mapping[str, Any]], time: Array) -> Recording:
+    """A message's points as rows. Its rates are kept if every point has both."""
+    check_size(len(points), len(names))
+
+    def table(field: str) -> Array | None:
+        if any(len(point.get(field, ())) != len(names) for point in points):
+            return None
+        values = chain.from_iterable(point[field] for point in points)
+        return np.fromiter(map(float, values), np.float64).reshape(len(points), len(names))
+
+    positions = table("positions") if names else None
+    if positions is None:
+        raise HandholdError(
+            f"Each point needs a position for each of the {len(names)} joint names. Correct it."
+        )
+    velocities, accelerations = map(table, RATES)
+    rates = None if velocities is None or accelerations is None else (velocities, accelerations)
+    channels = joint_channels(names)
+    return Recording(time, positions, channels, "Point {}".format, rates, conventional_units=True)
+
+
+def read(path: Path, request: Request) -> list[Trajectory]:
+    """A take for each message in a YAML file."""
+    check_bytes(path.stat().st_size, MAX_DOCUMENT_BYTES)
+    try:
+        recordings = [_from_yaml(message) for message in _documents(path.read_bytes()) if message]
+    except yaml.YAMLError as error:
+        problem = " ".join(str(error).replace('"<byte string>", ', "").split())
+        raise HandholdError(f"This is not valid YAML: {problem}. Correct it.") from error
+    except HandholdError:
+        raise
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise HandholdError(
+            f"This is no JointTrajectory ({type(error).__name__}: {error}). Expected joint_names, "
+            "and points that each have positions and time_from_start."
+        ) from error
+    if not recordings:
+        raise HandholdError("The file is empty. Export it again.")
+    takes = []
+    for number, found in enumerate(recordings):
+        source = f"{request.source}, message {number}" if len(recordings) > 1 else request.source
+        with located(source):
+            takes.append(found.chosen_take(request.at(source)))
+    return takes
+
+
+def write(trajectory: Trajectory, path: Path) -> None:
+    """Write the message as YAML. Its stamp of 0 means "start now"."""
+    names, points = command(trajectory)
+    head = {"header": {"stamp": {"sec": 0, "nanosec": 0}, "frame_id": ""}, "joint_names": names}
+    with path.open("w", encoding="utf-8") as file:
+        yaml.safe_dump(head, file, sort_keys=False, allow_unicode=True)
+        file.write("points:\n")
+        for point in points:  # Numbers need no escaping, and PyYAML would take 30 times as long.
+            text = "\n  ".join(f"{field}: {value}" for field, value in point.items())
+            file.write("- " + _BARE_EXPONENT.sub(r"\1.0e", text.replace("'", "")) + "\n")
+
+
+def _documents(data: bytes) -> list[Any]:
+    depth = 0
+    for event in yaml.parse(data, _Loader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > DEEPEST:
+            raise ValueError("it is nested too deeply")
+    return list(yaml.load_all(data, _Loader))
+
+
+def _from_yaml(message: Mapping[str, Any]) -> Recording:
+    """A message of ROS 2 or ROS 1, alone or in an action's goal."""
+    message = message.get("trajectory") or message.get("joint_trajectory") or message
+    names = [name.strip() for name in message["joint_names"]]
+    time = [
+        float(stamp.get("sec", stamp.get("secs", 0)))
+        + float(stamp.get("nanosec", stamp.get("nsecs", 0))) / 1e9
+        for stamp in (point["time_from_start"] for point in message["points"])
+    ]
+    return recording(names, message["points"], np.array(time))

@@ -1,0 +1,91 @@
+"""What a caller asks of `read`, and the notices that reading leaves for them."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+
+from handhold.channels import UnitsLike
+from handhold.errors import HandholdError, unknown
+from handhold.rotations import RotationsLike
+
+logger = logging.getLogger(__name__)
+
+MAX_UNPACKED_BYTES = 2_000_000_000  # Of a table or a file's arrays: 20 bytes a value, at the limit.
+MAX_DOCUMENT_BYTES = 100_000_000  # Of YAML or JSON, which take far more memory than they fill.
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of `read`, on their way through one source."""
+
+    channels: str | Sequence[str | int] | None = None
+    time: str | int | None = None
+    time_unit: str | None = None
+    rate: float | None = None
+    topic: str | None = None
+    units: UnitsLike | None = None
+    rotations: RotationsLike | None = None
+    source: str = ""
+    notices: dict[str, list[str]] = field(default_factory=dict)  # Each text, and its sources.
+
+    def at(self, source: object) -> "Request":
+        """The same request for another source. Notices are shared."""
+        return replace(self, source=str(source))
+
+    def notify(self, text: str) -> None:
+        """Note something about this source that the user should know."""
+        self.notices.setdefault(text, []).append(self.source)
+
+    def log_notices(self) -> None:
+        """Log each notice once, however many takes it is true of."""
+        for text, sources in self.notices.items():
+            more = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
+            logger.warning("%s%s: %s", sources[0], more, text)
+
+    def chosen(self, names: Sequence[str]) -> list[int]:
+        """The positions among `names` that `channels` asks for, in its order; all by default."""
+        wanted = self.channels
+        if wanted is None:
+            return list(range(len(names)))
+        if isinstance(wanted, str):
+            wanted = [wanted] if wanted in names else wanted.split(",")
+        if not len(wanted):
+            raise HandholdError(f"No channel is chosen. Name some with {option('channels')}.")
+        return list(dict.fromkeys(index for item in wanted for index in matches(item, names)))
+
+    def rotation_parts(self) -> list[str]:
+        """The channels that `rotations` names."""
+        declared = self.rotations or ()
+        pairs: Iterable[tuple[str, Sequence[str]]]
+        pairs = declared.items() if isinstance(declared, Mapping) else declared
+        return [name for _, names in pairs for name in names]
+
+
+def matches(pattern: str | int, names: Sequence[str], kind: str = "channel") -> list[int]:
+    """The positions of `pattern`: a name in any letter case, a wildcard, or a position from 0."""
+    text = str(pattern).strip()
+    folded = [name.casefold() for name in names]
+    found = (
+        [index for index, name in enumerate(names) if name == pattern]
+        or [index for index, name in enumerate(folded) if name == text.casefold()]
+        or [index for index, name in enumerate(folded) if fnmatchcase(name, text.casefold())]
+        or [index for index in range(len(names)) if str(index) == text]
+    )
+    if not found:
+        raise unknown(kind, pattern, filter(None, names))
+    return found
+
+
+def option(name: str) -> str:
+    """How a message names an option of `read`."""
+    return f"--{name.replace('_', '-')} ({name}= in Python)"
+
+
+def check_bytes(size: int, limit: int = MAX_UNPACKED_BYTES) -> None:
+    """Refuse contents that would take more than `limit` bytes once unpacked."""
+    if size > limit:
+        raise HandholdError(
+            f"{size / 1e6:,.0f} MB unpacked is past the limit of {limit / 1e6:,.0f} MB. "
+            "Split the recording into takes, or keep only the channels that matter."
+        )

@@ -1,0 +1,235 @@
+"""From columns of numbers to takes: which is the clock, and which are the channels."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from handhold.channels import Channels
+from handhold.checks import check_size
+from handhold.errors import HandholdError, listing, located
+from handhold.formats.clocks import PER_SECOND, Clock, epoch_unit, seconds, ticks_evenly, usual_step
+from handhold.formats.headers import Column, parse_heading
+from handhold.formats.recording import Recording
+from handhold.formats.request import Request, matches, option
+from handhold.formats.roles import default_choice, is_clock, words
+from handhold.formats.tools import Header, interpret
+from handhold.numerics import Array
+from handhold.trajectory import Trajectory
+
+_MAIN_CLOCK = re.compile(r"(t|time|timestamp|time stamp)( \w*s)?")
+_INTERVAL = re.compile(r"\b(dt|delta|diff|duration|period|execution|cycle|loop|step)\b")
+_FRACTION = re.compile(r"\b(n|nano|u|micro) ?(?=sec)")  # Of the seconds in another column.
+_TAKE_NUMBER = re.compile(r"(episode|demo|demonstration|take|trial)( (id|idx|index|number|no))?")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Columns in a file. Only those that are needed get loaded."""
+
+    headings: Sequence[str]  # All empty where the file has none.
+    load: Callable[[Sequence[int]], Array]  # These columns, side by side.
+    place: Callable[[int], str] = "Row {}".format
+    texts: Collection[int] = ()  # The columns that hold words,
+    dates: Collection[int] = ()  # and those that hold times of day, which load as seconds.
+
+    @classmethod
+    def of(cls, values: Array, headings: Sequence[str] | None = None) -> "Sheet":
+        """A sheet of an (n, d) array."""
+
+        def load(columns: Sequence[int]) -> Array:
+            check_size(len(values), len(columns) - 1)
+            return np.asarray(values[:, columns], dtype=np.float64)
+
+        return cls(headings or [""] * values.shape[1], load)
+
+    def takes(self, request: Request) -> list[Trajectory]:
+        """One take, or one for each run of a column that numbers them."""
+        if not any(self.headings):
+            return self._headed(request).takes(replace(request, time=None))
+        header = interpret([parse_heading(heading) for heading in self.headings], request)
+        clocks = self._clocks(header, request)
+        channels, left_out = self._channels(header, clocks, request)
+        others = [index for index in self._numeric() if index not in channels]
+        numbering = [i for i in others if _TAKE_NUMBER.fullmatch(words(header.columns[i].name))][:1]
+        table = self.load([*numbering, *clocks, *channels])
+        first = len(numbering) + len(clocks)
+        recording = Recording(
+            np.empty(0),
+            table[:, first:],
+            channels_of(header, channels),
+            self.place,
+            left_out=[header.columns[index].name for index in others],
+            sparse="__time" in self.headings,
+            conventional_units=header.conventional_units,
+        )
+        found = self._joined(header, clocks, table[:, len(numbering) : first])
+        if request.channels is None and not header.preferred:
+            recording, unnamed = _without_epochs(recording)
+            found += unnamed if request.time is None else []
+        if left_out:
+            request.notify(f"Left out {listing(left_out, 8)}. Choose with {option('channels')}.")
+        recording = replace(recording, time=seconds(found, len(table), request))
+        return _split(recording, table[:, 0], request) if numbering else [recording.take(request)]
+
+    def _numeric(self) -> list[int]:
+        return [index for index in range(len(self.headings)) if index not in self.texts]
+
+    def _headed(self, request: Request) -> "Sheet":
+        """This sheet with headings: "time" for a leading clock, and q0, q1, ... for the rest."""
+        numeric = self._numeric()
+        table = self.load(numeric)
+        headings = [""] * len(self.headings)
+        if request.time is not None:
+            positions = [str(index) for index in range(len(headings))]
+            clock = matches(request.time, positions, "column")[0]
+        else:
+            clock = self._leading_clock(table, request)
+        if clock is not None:
+            headings[clock] = "time"
+        counters = [i for i in numeric[:1] if clock and i < clock and _counts(table[:, 0])]
+        channels = [index for index in numeric if index != clock and index not in counters]
+        for number, index in enumerate(channels):
+            headings[index] = f"q{number}"
+        return replace(
+            self,
+            headings=headings,
+            load=lambda columns: table[:, [numeric.index(column) for column in columns]],
+        )
+
+    def _leading_clock(self, table: Array, request: Request) -> int | None:
+        """The first column if it is a clock, or the second if the first counts rows."""
+        numeric = self._numeric()
+        if len(table) < 2:
+            return numeric[0] if len(numeric) > 1 else None
+        # Given a rate, only a date is surely a clock: a channel too can rise evenly.
+        for column in (1, 0) if len(numeric) > 2 and _counts(table[:, 0]) else (0,):
+            stamps = table[:, column]
+            dated = numeric[column] in self.dates or epoch_unit(stamps)
+            if dated or (request.rate is None and len(numeric) > 1 and ticks_evenly(stamps)):
+                return numeric[column]
+        return None
+
+    def _clocks(self, header: Header, request: Request) -> list[int]:
+        """The columns that may give the time, the likeliest first."""
+        names = [column.name for column in header.columns]
+        if request.time is not None:
+            index = _find(request.time, names, self.headings)
+            return [index, *_fractions(names, index)]
+        clocks = [
+            index
+            for index in self._numeric()
+            if not header.columns[index].declared
+            and (is_clock(names[index]) or header.columns[index].time_unit or index in self.dates)
+            and not _INTERVAL.search(words(names[index]))
+        ]
+        return sorted(clocks, key=lambda index: not _MAIN_CLOCK.fullmatch(words(names[index])))
+
+    def _joined(self, header: Header, indices: Sequence[int], table: Array) -> list[Clock]:
+        """The clocks in these columns, with whole seconds and their fractions added up."""
+        names = [header.columns[index].name for index in indices]
+        units = ["s" if i in self.dates else header.columns[i].time_unit for i in indices]
+        clocks, parts = {}, []
+        for column, name in enumerate(names):
+            stamps = table[:, column]
+            for row in np.flatnonzero(np.isinf(stamps))[:1]:
+                raise HandholdError(
+                    f"{self.place(row)}, column {name!r}: The time is infinite. "
+                    "Correct it, or remove the row."
+                )
+            for part in _fractions(names, column):
+                stamps = stamps + table[:, part] / PER_SECOND[units[part] or "ns"]
+                parts.append(part)
+            clocks[column] = Clock(name, stamps, units[column])
+        return [clock for column, clock in clocks.items() if column not in parts]
+
+    def _channels(
+        self, header: Header, clocks: Sequence[int], request: Request
+    ) -> tuple[list[int], list[str]]:
+        """The columns to learn, and the names of those left out that are worth a notice."""
+        names = [column.name for column in header.columns]
+        if request.channels is not None:
+            for labels in (names, self.headings):
+                try:
+                    chosen = request.chosen(labels)
+                    return [index for index in chosen if index not in clocks] or chosen, []
+                except HandholdError:
+                    continue
+            request.chosen(names)
+        offered = [index for index in self._numeric() if index not in clocks]
+        kept = default_channels(header, offered)
+        kept += [i for i in offered if i not in kept and names[i] in request.rotation_parts()]
+        if not kept:
+            raise HandholdError(
+                f"No column holds positions, going by {listing(filter(None, names))}. "
+                f"Name the ones to learn with {option('channels')}."
+            )
+        notable = [offered[i] for part in default_choice([names[i] for i in offered]) for i in part]
+        notable += [index for index in self.texts if names[index] and not is_clock(names[index])]
+        return kept, [names[index] for index in sorted(set(notable) - set(kept))]
+
+
+def default_channels(header: Header, offered: Sequence[int]) -> list[int]:
+    """Which of the offered columns are learned when the caller names none."""
+    if header.preferred:
+        return list(header.preferred)
+    positions = [index for index in offered if header.columns[index].is_position]
+    kept, _ = default_choice([header.columns[index].name for index in positions])
+    return [positions[index] for index in kept]
+
+
+def channels_of(header: Header, indices: Sequence[int]) -> Channels:
+    """These columns as channels, with the rotations that are whole among them."""
+    columns: list[Column] = [header.columns[index] for index in indices]
+    names = [column.name for column in columns]
+    rotations = [rotation for rotation in header.rotations if set(rotation.names) <= set(names)]
+    return Channels.of(names, [column.unit for column in columns], rotations)
+
+
+def _find(wanted: str | int, names: Sequence[str], headings: Sequence[str]) -> int:
+    return headings.index(wanted) if wanted in headings else matches(wanted, names, "column")[0]
+
+
+def _fractions(names: Sequence[str], index: int) -> list[int]:
+    """The column that holds the fraction of this one's seconds, as "nsecs" does for "secs"."""
+    whole = words(names[index])
+    return [
+        other
+        for other, name in enumerate(names)
+        if other != index and _FRACTION.subn("", words(name)) == (whole, 1)
+    ][:1]
+
+
+def _counts(column: Array) -> bool:
+    return usual_step(column) == 1 and bool((column == np.round(column)).all())
+
+
+def _without_epochs(recording: Recording) -> tuple[Recording, list[Clock]]:
+    """Take out the channels that hold Unix time, whatever they are called."""
+    values, names = recording.values, recording.channels.names
+    units = [epoch_unit(values[:, column]) for column in range(len(names))] if len(values) else []
+    clocks = [Clock(names[i], values[:, i], unit) for i, unit in enumerate(units) if unit]
+    if not clocks or all(units):
+        return recording, []
+    return recording.select([column for column, unit in enumerate(units) if not unit]), clocks
+
+
+def _split(recording: Recording, numbers: Array, request: Request) -> list[Trajectory]:
+    """A take for each run of rows with the same number."""
+    edges = [0, *np.flatnonzero(np.abs(np.diff(numbers)) > 0) + 1, len(numbers)]
+    if len(edges) == 2:
+        return [recording.take(request)]
+    takes = []
+    for start, stop in pairwise(edges):
+        part = replace(
+            recording,
+            time=recording.time[start:stop],
+            values=recording.values[start:stop],
+            place=lambda row, start=start: recording.place(start + row),  # type: ignore[misc]
+        )
+        source = f"{request.source}, take {numbers[start]:g}"
+        with located(source):
+            takes.append(part.take(request.at(source)))
+    return takes

@@ -1,0 +1,67 @@
+"""Tables of text: CSV and its relatives, as tools and spreadsheets save them."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+
+from handhold.errors import HandholdError
+from handhold.formats.clocks import epoch_unit, evident_unit
+from handhold.formats.headers import escaped, full_headings, parse_heading, short_headings
+from handhold.formats.request import Request, check_bytes
+from handhold.formats.sheet import Sheet, channels_of, default_channels
+from handhold.formats.table.rostopic import joint_columns, read_joints
+from handhold.formats.table.rows import Rows
+from handhold.formats.tools import interpret
+from handhold.trajectory import Trajectory
+
+ROWS_AT_ONCE = 4096  # Bounds the memory that writing takes.
+
+
+def read(path: Path, request: Request) -> list[Trajectory]:
+    """The takes in a table."""
+    check_bytes(path.stat().st_size)
+    try:
+        rows = Rows(path.read_bytes(), request)
+        if starts := joint_columns(rows.headings, request):
+            return [read_joints(rows, *starts, request)]
+        return Sheet(rows.headings, rows.load, rows.place, rows.texts, rows.dates).takes(request)
+    except UnicodeDecodeError as error:
+        raise HandholdError(
+            "The file is not text in the UTF-8 encoding. If it is a table, save it as CSV UTF-8."
+        ) from error
+    except csv.Error as error:
+        raise HandholdError(f"This is no table ({error}). Look for an unclosed quote.") from error
+
+
+def write(trajectory: Trajectory, path: Path, rates: bool) -> None:
+    """Write a header and a row for each sample, with every digit that reading back needs."""
+    time = trajectory.time
+    headings = ["time" if evident_unit(time) == "s" else "time [s]", *_headings(trajectory)]
+    blocks = [time[:, None], trajectory.positions]
+    if rates:
+        blocks += [trajectory.velocities, trajectory.accelerations]
+        for rate, per in (("velocity", "/s"), ("acceleration", "/s^2")):
+            for name, unit in zip(trajectory.names, trajectory.units, strict=True):
+                headings.append(f"{escaped(name)}_{rate}" + (f" [{unit}{per}]" if unit else ""))
+    separator = "\t" if path.suffix.lower() == ".tsv" else ","
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter=separator, lineterminator="\n").writerow(headings)
+        for start in range(0, len(time), ROWS_AT_ONCE):
+            rows = np.hstack([block[start : start + ROWS_AT_ONCE] for block in blocks]).tolist()
+            file.writelines(separator.join(map(repr, row)) + "\n" for row in rows)
+
+
+def _headings(trajectory: Trajectory) -> list[str]:
+    """The short headings if they read back as the same channels, and else the full ones."""
+    short = short_headings(trajectory.channels)
+    try:
+        header = interpret([parse_heading(heading) for heading in ["time", *short]], Request())
+        read_back = channels_of(header, default_channels(header, range(1, len(short) + 1)))
+    except HandholdError:
+        read_back = None
+    looks_like_data = any(name[:1].isdigit() for name in trajectory.names)
+    looks_like_clock = any(epoch_unit(column) for column in trajectory.positions.T)
+    if read_back == trajectory.channels and not looks_like_data and not looks_like_clock:
+        return short
+    return full_headings(trajectory.channels)

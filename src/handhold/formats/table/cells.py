@@ -1,0 +1,88 @@
+"""Numbers and times of day, as they are spelled in the cells of a table."""
+
+import math
+import re
+from collections.abc import Collection, Iterable
+
+from handhold.errors import HandholdError
+
+MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "-nan", "none", "null"})
+NUMBER = re.compile(r"[-+−]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+−]?\d+)?|inf|infinity)", re.I)
+TIME_OF_DAY = re.compile(
+    r"(?P<date>[\w ,./-]{4,30}?[ T_/-])??(?:(?P<hours>\d{1,2}):)?(?P<minutes>\d{1,2}):"
+    r"(?P<seconds>\d\d(?:[.,]\d+)?) ?(?P<half>[AP]M)? ?(?:Z|UTC|GMT)? ?"
+    r"(?:(?P<east>[-+]\d\d):?(?P<east_minutes>\d\d)?)?",
+    re.IGNORECASE,
+)
+DAY = 86_400
+
+_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//)")  # But not #DIV/0! from a spreadsheet.
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"[-+]?\d+([.,'\s]\d+)+")
+
+
+def is_comment(line: str) -> bool:
+    """Whether a line is a comment."""
+    return bool(_COMMENT.match(line))
+
+
+def decimal_mark(cells: Iterable[str], separator: str, has_commas: bool) -> str:
+    """The point or the comma, going by a sample of cells."""
+    numbers = [cell for cell in cells if NUMBER.fullmatch(cell)]
+    commas = [cell for cell in numbers if "," in cell]
+    points = [cell for cell in numbers if "." in cell]
+    if commas and separator != ";" and all(map(_THOUSANDS.fullmatch, commas)) and not points:
+        raise HandholdError(
+            f"The comma in {commas[0]!r} may be a decimal mark or may group thousands. "
+            "Save the table with decimal points and no grouping, or with semicolons."
+        )
+    if commas or points:
+        return "," if len(commas) > len(points) else "."
+    return "," if has_commas and separator != "," else "."
+
+
+class CellReader:
+    """Reads the cells that are more than a plain number."""
+
+    def __init__(self, mark: str, dates: Collection[int]) -> None:
+        self.mark = mark
+        self._dates = dates
+        self._days: dict[tuple[int, str], int] = {}
+        self._latest: dict[int, float] = {}
+
+    def read(self, cell: str, column: int) -> float:
+        """The cell's value, or NaN if it has none. Cells of a column must come in order."""
+        text = cell.strip()
+        if text.lower() in MISSING:
+            return math.nan
+        if column in self._dates:
+            if found := TIME_OF_DAY.fullmatch(text):
+                return self._seconds(found, column)
+            raise HandholdError(f"{text[:40]!r} is no time. Write it as the other rows do.")
+        if NUMBER.fullmatch(text) and ("," if self.mark == "." else ".") not in text:
+            return float(text.replace(",", ".").replace("−", "-"))
+        if _GROUPED.fullmatch(text):
+            raise HandholdError(
+                f"{text[:40]!r} groups thousands, or has another decimal mark than {self.mark!r}. "
+                "Save the table with one decimal mark and no grouping."
+            )
+        raise HandholdError(f"{text[:40]!r} is not a number. Correct it, or remove the row.")
+
+    def _seconds(self, found: re.Match[str], column: int) -> float:
+        """Seconds since the first midnight.
+
+        A take is short, so it only matters when the date changes: 01/02 may be either day.
+        """
+        hours = int(found["hours"] or 0)
+        if found["half"]:
+            hours = hours % 12 + (12 if found["half"].upper() == "PM" else 0)
+        minutes = 60 * hours + int(found["minutes"])
+        if east := found["east"]:
+            minutes -= 60 * int(east) + int(east[0] + (found["east_minutes"] or "0"))
+        seconds = 60 * minutes + float(found["seconds"].replace(",", "."))
+        if found["date"]:
+            return seconds + DAY * self._days.setdefault((column, found["date"]), len(self._days))
+        period = DAY if found["hours"] else 3600
+        seconds += period * round((self._latest.get(column, seconds) - seconds) / period)
+        self._latest[column] = seconds
+        return seconds

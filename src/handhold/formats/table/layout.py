@@ -1,0 +1,145 @@
+"""How a table of text is laid out: its separator, its header, and where its rows begin."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import median_high
+from typing import NamedTuple
+
+from handhold.errors import HandholdError
+from handhold.formats.clocks import find_time_unit
+from handhold.formats.roles import is_clock
+from handhold.formats.table.cells import MISSING, NUMBER, TIME_OF_DAY, is_comment
+from handhold.units import find_unit
+
+HEAD_BYTES, HEAD_LINES = 1 << 20, 500  # Titles and comments above the rows end within these.
+SAMPLE_ROWS = 12  # Enough to tell words from numbers.
+SEPARATORS = "\t;,| "  # In order of preference. A space stands for any run of blanks.
+
+_UNIT = re.compile(r"\s*[\[(]?(.*?)[\])]?\s*")
+_BLANK_SEPARATED = re.compile(r'"([^"]*)"|(\S+(?:\s+[\[(][^\s\])]*[\])](?!\S))?)')
+
+
+class Layout(NamedTuple):
+    """What the first lines of a table show."""
+
+    separator: str
+    headings: list[str]  # Empty ones where there is no header.
+    first_line: int  # How many lines stand above the rows,
+    offset: int  # and how many bytes.
+    sample: list[list[str]]  # The cells of some rows.
+
+
+def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    """The cells of each line."""
+    if separator != " ":
+        return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return (_split_at_blanks(line) for line in lines)
+
+
+def _split_at_blanks(line: str) -> list[str]:
+    if '"' in line or "[" in line or "(" in line:  # Keep "a b" whole, and elbow [deg] too.
+        return [quoted or bare for quoted, bare in _BLANK_SEPARATED.findall(line)]
+    return line.split()
+
+
+def find_layout(data: bytes) -> Layout:
+    """The layout of the table in `data`."""
+    raw = data[:HEAD_BYTES].splitlines(keepends=True)
+    raw = raw[: min(HEAD_LINES, max(1, len(raw) - (len(data) > HEAD_BYTES)))]
+    lines = [line.decode("utf-8-sig").strip("\r\n\0") for line in raw]
+    filled = [i for i, line in enumerate(lines) if line.strip(SEPARATORS + '"')]
+    if not filled:
+        raise HandholdError("The file is empty. Record or export it again.")
+    plain = [index for index in filled if not is_comment(lines[index])]
+    last = [lines[index] for index in plain[-SAMPLE_ROWS:]]
+    separator = max(SEPARATORS, key=lambda s: sum(_numbers(_cells(line, s)) for line in last[-4:]))
+    rows = [cells for line in last if _numbers(cells := _cells(line, separator))]
+    if not rows:
+        raise HandholdError(
+            "There are no rows of numbers. Expected a table with a row for each sample, "
+            "separated by commas, semicolons, tabs or spaces. Record or export it again."
+        )
+    usual = median_high(map(_numbers, rows))
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    full = next(index for index in plain if _numbers(_cells(lines[index], separator)) >= usual)
+    header, headings = _header(lines, [i for i in filled if i < full], separator, width)
+    if headings is None:
+        header, headings = _numbered_header(lines, plain, full, separator, width)
+    body = [index for index in plain if index > header]
+    sampled = sorted({*body[:SAMPLE_ROWS], *body[-SAMPLE_ROWS:]})
+    sample = [_cells(lines[index], separator) for index in sampled]
+    return Layout(separator, headings, header + 1, sum(map(len, raw[: header + 1])), sample)
+
+
+def looks_like_table(data: bytes) -> bool:
+    """Whether text is mostly numbers, as a recording is and notes are not."""
+    lines = data[:HEAD_BYTES].decode(errors="replace").splitlines()[:HEAD_LINES]
+    rows = [line for line in lines if line.strip() and not is_comment(line)]
+    cells = [cell for line in rows[-SAMPLE_ROWS:] for cell in re.split(r"[\s;,|]+", line) if cell]
+    return len(rows) > 1 and 2 * _numbers(cells) > len(cells)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return [cell.strip() for cell in next(split([line], separator), [])]
+
+
+def _numbers(cells: Sequence[str]) -> int:
+    return sum(bool(NUMBER.fullmatch(cell) or TIME_OF_DAY.fullmatch(cell)) for cell in cells)
+
+
+def _header(
+    lines: Sequence[str], above: Sequence[int], separator: str, width: int
+) -> tuple[int, list[str] | None]:
+    """The last line of the header among those `above` the first full row, and its headings."""
+    candidates = []
+    for index in above:
+        line = re.sub(r"(?<=\d),(?=\d+])", ";", lines[index].strip(" "))  # PlotJuggler's [4,4].
+        if line.lower().startswith(("%time,field", "__time")):
+            return index, _cells(line, separator)
+        comment = is_comment(line)
+        bare = line.lstrip("#%/ ") if comment else line
+        splits = [_cells(bare, other) for other in separator + (", " if comment else "")]
+        cells = next((cells for cells in splits if _fits(cells, width)), splits[0])
+        named = [cell for cell in cells if cell.lower() not in MISSING or cell == "-"]
+        wordy = 2 * _numbers(named) < len(named) or (named and is_clock(named[0]))
+        wide = 2 * len(named) >= width and (_fits(cells, width) or (len(cells) > 1 and not comment))
+        if wordy and wide:
+            candidates.append((_fits(cells, width), not comment, index, cells))
+    if not candidates:
+        return -1, None
+    *_, index, cells = max(candidates)
+    earlier = [candidate for candidate in candidates if candidate[2] < index]
+    if earlier and _are_units(cells):
+        units = [_UNIT.sub(r"\1", cell, count=1) for cell in cells]
+        pairs = zip(max(earlier)[3], units + [""] * width, strict=False)
+        return index, [name if unit in ("", "-") else f"{name} [{unit}]" for name, unit in pairs]
+    return index, cells
+
+
+def _fits(cells: Sequence[str], width: int) -> bool:
+    """Whether a header has a cell for each column; either may end in a separator."""
+    return len(cells) == width or (len(cells) == width + 1 and not cells[-1])
+
+
+def _are_units(cells: Sequence[str]) -> bool:
+    texts = [_UNIT.sub(r"\1", cell, count=1) for cell in cells if cell]
+    units = [text for text in texts if find_unit(text) or find_time_unit(text) or "/" in text]
+    return 2 * len(units) >= len(texts)
+
+
+def _numbered_header(
+    lines: Sequence[str], plain: Sequence[int], full: int, separator: str, width: int
+) -> tuple[int, list[str]]:
+    """The last line above a table that has no names. pandas heads one with 0, 1, 2, ..."""
+    numbers = [str(column) for column in range(width)]
+    top = [index for index in plain if len(_cells(lines[index], separator)) == width]
+    top = [index for index in top if _numbers(_cells(lines[index], separator))][:2] or [full]
+    first, second = (_cells(lines[index], separator) for index in (top[0], top[-1]))
+    if width > 2 and first == ["", *numbers[:-1]]:
+        return top[0], ["", *(f"q{column}" for column in numbers[:-1])]
+    leaps = not all(cell.startswith(f"{n}.") for cell, n in zip(second, numbers, strict=False))
+    if width > 2 and first == numbers and leaps and "." in "".join(second):
+        return top[0], [""] * width
+    return min(top[0], full) - 1, [""] * width

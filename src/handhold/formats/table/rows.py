@@ -1,0 +1,176 @@
+"""The rows of a table of text."""
+
+import io
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+
+from handhold.checks import check_size
+from handhold.errors import HandholdError, located
+from handhold.formats.request import Request
+from handhold.formats.table.cells import (
+    MISSING,
+    NUMBER,
+    TIME_OF_DAY,
+    CellReader,
+    decimal_mark,
+    is_comment,
+)
+from handhold.formats.table.layout import HEAD_BYTES, SAMPLE_ROWS, find_layout, split
+from handhold.numerics import Array
+
+LARGE_BYTES = 2_000_000  # From here on, the compiled scanner repays the time to load it.
+TAIL_BYTES = 1 << 16  # Holds the last few rows of the widest table.
+LEAP = 3  # A last value that moves this many times as far as any just before it is suspect.
+
+
+class Rows:
+    """The rows below a header, without empty ones, comments, or a last one that was cut off."""
+
+    def __init__(self, data: bytes, request: Request) -> None:
+        self.separator, self.headings, self._above, self._start, sample = find_layout(data)
+        self._data = data
+        self.texts, self.dates = set(), set()
+        for column, heading in enumerate(self.headings):
+            cells = [row[column] for row in sample if column < len(row)]
+            cells = [cell for cell in cells if cell.lower() not in MISSING]
+            if 2 * sum(bool(":" in cell and TIME_OF_DAY.fullmatch(cell)) for cell in cells) > len(
+                cells
+            ):
+                self.dates.add(column)
+            elif not any(map(_is_meant_as_number, cells)) and (cells or not heading):
+                self.texts.add(column)
+        numeric = set(range(len(self.headings))) - self.texts
+        self._widths = range(max(numeric, default=0) + 1, len(self.headings) + 1)
+        has_commas = data.find(b",", self._start) >= 0
+        cells = [cell for row in sample for cell in row]
+        self.mark = decimal_mark(cells, self.separator, has_commas)
+        self._stop = self._without_cut_line(request)
+        self.lines = self._count_lines()
+
+    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row's line number and cells."""
+        body = io.BytesIO(self._data[self._start : self._stop])
+        line = self._above
+
+        def counted() -> Iterator[str]:
+            nonlocal line
+            for text in io.TextIOWrapper(body, "utf-8-sig", newline=""):
+                line += 1
+                if not is_comment(text):
+                    yield text
+
+        for cells in split(counted(), self.separator):
+            if cells and (cells[0].strip() or "".join(cells).strip()):
+                yield line, cells
+
+    def place(self, row: int) -> str:
+        """Where a row stands in the file."""
+        return f"Line {next(islice(self, row, None))[0]}"
+
+    def load(self, columns: Sequence[int]) -> Array:
+        """These columns as numbers, with NaN in empty cells."""
+        check_size(self.lines - 1, len(columns) - 1)
+        distinct = list(dict.fromkeys(columns))
+        table = None
+        if self._stop - self._start > LARGE_BYTES and max(columns) < self._widths[0]:
+            from handhold.formats.table.scanner import scan
+
+            body = memoryview(self._data)[self._start : self._stop]
+            reader = CellReader(self.mark, self.dates)
+            with suppress(HandholdError):  # The careful reading below finds its line.
+                table = scan(
+                    body, self.lines, self.separator, self.mark, distinct, self._widths, reader.read
+                )
+        if table is None:
+            table = self._load_carefully(distinct)
+        return (
+            table if len(distinct) == len(columns) else table[:, list(map(distinct.index, columns))]
+        )
+
+    def _load_carefully(self, columns: Sequence[int]) -> Array:
+        values = array("d")
+        reader = CellReader(self.mark, self.dates)
+        plain = self.mark == "." and not self.dates.intersection(columns)
+        for line, cells in self:
+            if len(cells) != len(self.headings):
+                cells = self._padded(line, cells)
+            try:
+                if plain:
+                    values.fromlist([float(cells[column]) for column in columns])
+                    continue
+            except ValueError:
+                pass
+            values.fromlist(self.read_cells(line, cells, columns, reader))
+        return np.reshape(values, (-1, len(columns)))
+
+    def read_cells(
+        self, line: int, cells: Sequence[str], columns: Sequence[int], reader: CellReader
+    ) -> list[float]:
+        """These cells of a row as numbers."""
+        values: list[float] = []
+        try:
+            for column in columns:
+                values.append(reader.read(cells[column], column))
+        except HandholdError:
+            heading = "".join(self.headings[column : column + 1])
+            with located(f"Line {line}, column {repr(heading) if heading else column + 1}"):
+                raise
+        return values
+
+    def _padded(self, line: int, cells: list[str]) -> list[str]:
+        """A row may lack notes at its end, or have empty cells there, but nothing else."""
+        width = len(self.headings)
+        if len(cells) < self._widths[0] or "".join(cells[width:]).strip():
+            commas = len(cells) > width and self.separator == ","
+            raise HandholdError(
+                f"Line {line} has {len(cells)} cells, and the table has {width} columns. Correct or "
+                f"remove the line{', or use semicolons if commas are decimal marks' * commas}."
+            )
+        return cells + [""] * (width - len(cells))
+
+    def _count_lines(self) -> int:
+        """One more than the line ends below the header."""
+        data = np.frombuffer(self._data, np.uint8)[self._start : self._stop]
+        end = ord("\n" if self._data.find(b"\n", self._start) >= 0 else "\r")
+        blocks = (data[at : at + HEAD_BYTES] for at in range(0, len(data), HEAD_BYTES))
+        return 1 + sum(int(np.count_nonzero(block == end)) for block in blocks)
+
+    def _without_cut_line(self, request: Request) -> int:
+        """Where the rows stop: before the last line, if a recorder was killed while writing it."""
+        start = max(self._start, len(self._data) - TAIL_BYTES)
+        tail = self._data[start:].rstrip(b"\0")
+        body = tail.rstrip(b"\r\n ")
+        lines = body.splitlines(keepends=True)[-SAMPLE_ROWS:]
+        texts = [line.decode(errors="replace") for line in lines if line.strip()]
+        rows = [next(split([text], self.separator)) for text in texts]
+        if len(rows) > 1 and "".join(rows[-1]) and not is_comment(texts[-1]):
+            short = len(rows[-1]) < min(self._widths[0], *map(len, rows[-3:-1]))
+            if short or (body == tail and _ends_in_cut_number(rows)):
+                request.notify("Left out the last line, which is cut off.")
+                return start + len(body) - len(lines[-1])
+        return start + len(tail)
+
+
+def _is_meant_as_number(cell: str) -> bool:
+    """Whether a cell is a number, however badly spelled, so that its column is not passed over."""
+    digits = cell.strip("()+-−°% ").translate(dict.fromkeys(map(ord, ".,' \u00a0\u202f")))
+    is_date = cell.count(".") == 2 and len(cell) in (8, 10) and "," not in cell
+    with_unit = NUMBER.fullmatch(cell.rstrip("degramc° "))
+    return bool(NUMBER.fullmatch(cell) or with_unit or (digits.isdecimal() and not is_date))
+
+
+def _ends_in_cut_number(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the last cell is shorter than all above it, and leaps from them or is no number."""
+    cells = [row[-1].strip().replace(",", ".") for row in rows if len(row) == len(rows[-1])]
+    *above, last = cells
+    if len(above) < 2 or not all(NUMBER.fullmatch(cell) and cell.isascii() for cell in above):
+        return False
+    if not (NUMBER.fullmatch(last) and last.isascii()):
+        return not last.strip("+-.0123456789eE")
+    steps = np.abs(np.diff([float(cell) for cell in cells]))
+    shorter = len(last.lstrip("-")) < min(len(cell.lstrip("-")) for cell in above)
+    return shorter and bool(steps[-1] > LEAP * steps[:-1].max())
