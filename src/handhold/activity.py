@@ -23,6 +23,7 @@ class Activity:
 
     low: Array
     high: Array
+    noise: Array  # Its standard deviation, from second differences.
     moves: Mask  # By more than its noise.
     gripper: Mask  # By its name, or because it goes between zero and one other level.
     scale: Array  # What a large movement is, in the coordinate's own unit.
@@ -56,7 +57,7 @@ class Activity:
         scale[rotation] = max(QUARTER_TURN, np.linalg.norm(extent[rotation]))
         flickers = (extent < RESOLVED * noise) | (extent < 3.5 * quantum)
         moves &= ~(flickers & (extent < FAINT * scale))
-        return cls(low, high, moves, gripper & moves, scale)
+        return cls(low, high, noise, moves, gripper & moves, scale)
 
     def shares(self) -> Array:
         """Each coordinate's range for its scale, as a share of the largest that is no gripper's."""

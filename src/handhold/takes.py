@@ -7,15 +7,13 @@ import numpy as np
 from handhold.activity import Activity
 from handhold.coordinates import Coordinates
 from handhold.errors import TakeError, located
+from handhold.idling import CRAWL, UNDER_WAY, moving_rows
 from handhold.numerics import Array
-from handhold.numerics.jit import kernel
-from handhold.numerics.sampling import bend_ends, bin_means
+from handhold.numerics.sampling import bend_ends, bin_means, interpolate
 from handhold.trajectory import Trajectory
 
 RATE = 50.0  # Hz: ten times the fastest movement that a hand guides.
 FEWEST_SAMPLES, MOST_SAMPLES = 256, 16_384
-UNDER_WAY = 0.04  # Of its scale: a coordinate this far from its end posture is not idling.
-CRAWL = 0.1  # Of the mean speed: slower than this is at rest.
 TREMOR = 0.005  # Of a typical channel's value: a rough movement this small is an encoder's.
 LONG_GAP = 0.5  # s: the shortest silence that can be too long to bridge.
 
@@ -46,12 +44,15 @@ def prepare(take: Trajectory, coordinates: Coordinates, near: Array | None = Non
         time, moving = take.time[first : last + 1], raw[first : last + 1]
         _check_gaps(time, moving, activity.scale)
 
-    duration = time[-1] - time[0]
-    points = bin_means(time, moving, _samples(time))
+    samples = _samples(time)
+    even = np.arange(samples) / (samples - 1) * (time[-1] - time[0])
+    if 2 * len(time) < samples:
+        points = interpolate(time, moving, time[0] + even, cubic=True)
+    else:
+        points = bin_means(time, moving, samples)
     points = bend_ends(points, raw[0], raw[-1])
     low, high = np.where(activity.moves, (activity.low, activity.high), raw[-1])
     points = np.minimum(np.maximum(points, low), high)  # Noise alone becomes a constant.
-    even = np.arange(len(points)) / (len(points) - 1) * duration
     return Prepared(even, points, float(time[0]), activity)
 
 
@@ -76,48 +77,11 @@ def _check_moves(raw: Array, activity: Activity) -> None:
 def _moving_span(time: Array, raw: Array, activity: Activity) -> tuple[int, int]:
     """The rows at which the movement begins and ends."""
     points = bin_means(time, raw, _samples(time))
-    extent = activity.high - activity.low
-    weights = activity.moves / np.maximum(extent, activity.scale / 3)
-    begin, end = _active_rows(points, weights)
-
-    # A small channel that works while the large ones rest is in another unit, and not drifting.
-    ends = points[[0, begin, end, -1]]
-    outside = np.abs(ends[1] - ends[0]) + np.abs(ends[3] - ends[2])
-    if (waiting := activity.moves & (outside > 0.6 * extent)).any():
-        waiting &= np.ptp(points[begin : end + 1], axis=0) < 0.15 * extent
-        weights[waiting] = 1 / extent[waiting]
-        begin, end = _active_rows(points, weights)
-
+    begin, end = moving_rows(points, activity, doubt=4 * activity.noise)
     step = time[-1] / (len(points) - 1)
     first = np.searchsorted(time, (begin + 1e-6) * step, side="right") - 1
     last = np.searchsorted(time, (end - 1e-6) * step, side="left")
     return int(first), int(last)
-
-
-@kernel
-def _active_rows(points: Array, weights: Array) -> tuple[int, int]:
-    """From where the path leaves its first posture to where it reaches its last, at a crawl."""
-    n = len(points)
-    speed = np.zeros(n)
-    begin, end = n - 1, 0
-    for i in range(n):
-        for c in range(points.shape[1]):
-            change = points[min(i + 2, n - 1), c] - points[max(i - 2, 0), c]
-            speed[i] = max(speed[i], abs(change) * weights[c])
-            if abs(points[i, c] - points[0, c]) * weights[c] > UNDER_WAY:
-                begin = min(begin, i)
-            if abs(points[i, c] - points[n - 1, c]) * weights[c] > UNDER_WAY:
-                end = i
-    begin, end = min(begin, end), max(begin, end)
-    crawl = 0.0
-    for i in range(begin, end + 1):
-        crawl += CRAWL * speed[i] / (end + 1 - begin)
-    while begin > 0 and speed[begin] > crawl:
-        begin -= 1
-    while end < n - 1 and speed[end] > crawl:
-        end += 1
-    margin = 1 + (end - begin) // 50
-    return max(begin - margin, 0), min(end + margin, n - 1)
 
 
 def _check_gaps(time: Array, points: Array, scale: Array) -> None:

@@ -9,13 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from handhold.channels import Posture
+from handhold.channels import Channels, Posture
 from handhold.checks import number
-from handhold.coordinates import Coordinates
 from handhold.errors import HandholdError
 from handhold.motion.memory import Memory
 from handhold.motion.readout import Readout
-from handhold.numerics import Array
+from handhold.numerics import Array, quaternions
 from handhold.numerics.sampling import smoothstep
 from handhold.numerics.spline import KNOT_GAP, Curve, distinct_knots
 
@@ -27,7 +26,7 @@ _NO_TURN = np.array([1.0, 0, 0, 0])
 
 
 def wanted_postures(
-    coordinates: Coordinates,
+    channels: Channels,
     duration: float,
     start: Posture | None,
     goal: Posture | None,
@@ -42,24 +41,22 @@ def wanted_postures(
         (number(t, "a via-point's time"), p, f"the via-point at {t} s") for t, p in via.items()
     ]
     times = distinct_knots(np.clip([time for time, _, _ in given], 0, duration))
-    postures = np.full((len(times), len(coordinates.channels)), np.nan)
+    postures = np.full((len(times), len(channels)), np.nan)
     for time, posture, what in given:
         row = np.abs(times - time).argmin()
         if abs(times[row] - time) > KNOT_GAP:
             raise HandholdError(f"The motion runs from 0 to {duration:.4g} s, so it misses {what}.")
         if posture is not None:
-            values = coordinates.channels.posture(posture, what)
+            values = channels.posture(posture, what)
             if (np.abs(values - postures[row]) > 0).any():
                 raise HandholdError(f"Another posture has the time of {what}. Keep one of them.")
             postures[row] = np.fmax(postures[row], values)
     return times, postures
 
 
-def adapted(
-    memory: Memory, readout: Readout, scale: Array, times: Array, postures: Array
-) -> Memory:
+def adapted(memory: Memory, readout: Readout, times: Array, postures: Array) -> Memory:
     """`memory`, bent to pass `postures` (k, channels) at `times` (k,)."""
-    moments, turns = memory.moments, readout.coordinates.quaternions
+    moments, scale = memory.played, memory.activity.scale
     offsets = _offsets(memory.curve, readout, times, postures)
     variance = moments.variance / scale**2
 
@@ -76,21 +73,15 @@ def adapted(
     states = np.array(memory.curve(knots))
     bent = states + bend
     covariance = moments.covariance.copy()
-    for columns in turns:
+    for columns in memory.coordinates.quaternions:
         turn = Curve(knots, bend[0][:, columns] + _NO_TURN, *bend[1:, :, columns])
         bent[:, :, columns] = _turned(np.array(turn(knots)), states[:, :, columns])
         matrices = quaternions.multiply(turn(moments.clock)[0][:, None], np.eye(4))
         covariance[:, :, columns] = covariance[:, :, columns] @ matrices
         covariance[:, columns] = matrices.transpose(0, 2, 1) @ covariance[:, columns]
 
-    curve = Curve(knots, *bent)
-    mean = curve(moments.clock)[0]
-    low, high = (
-        np.minimum(moments.low, mean.min(axis=0)),
-        np.maximum(moments.high, mean.max(axis=0)),
-    )
-    moments = replace(moments, mean=mean, covariance=covariance, low=low, high=high)
-    return Memory(moments, memory.settings, curve)
+    moments = replace(moments, covariance=covariance)
+    return Memory.along(Curve(knots, *bent), memory.coordinates, memory.settings, moments)
 
 
 def _offsets(curve: Curve, readout: Readout, times: Array, postures: Array) -> Array:

@@ -24,7 +24,7 @@ def chain(first: Motion, second: Motion, *more: Motion) -> Motion:
     in the two motions beside it.
     """
     check_motions([first, second, *more])
-    whole = first.coordinates
+    whole = first.memory.coordinates
     parts = [Part.of(first, first.names, whole)]
     knots, states = [parts[0].knots], [parts[0].states()]
     for motion in (second, *more):
@@ -47,9 +47,9 @@ def chain(first: Motion, second: Motion, *more: Motion) -> Motion:
             part.covariance(clock[later]) - covariance[later]
         )
 
-    memory = composed(parts, curve, clock, covariance)
+    memory = composed(parts, whole, curve, clock, covariance)
     memory.paces = np.array([_paces(parts[0])[0], _paces(parts[-1])[1]])
-    return Motion(whole, memory, first.at(0.0)[0])
+    return Motion(memory, first.at(0.0)[0])
 
 
 def _next_part(motion: Motion, whole: Coordinates, posture: Array) -> Part:
@@ -81,13 +81,12 @@ def _paces(part: Part) -> Array:
 
     A chain remembers those of its first and last motion, so chaining is associative.
     """
-    motion = part.motion
-    paces = motion.memory.paces
+    memory = part.motion.memory
+    paces = memory.paces
     if paces is None:
-        curve, activity = motion.memory.curve, motion.activity
-        peaks = np.abs([curve.velocities, curve.accelerations]).max(axis=1) / activity.scale
-        moving = motion.moving_coordinates
+        curve, moving, scale = memory.curve, memory.moving, memory.activity.scale
+        peaks = np.abs([curve.velocities, curve.accelerations]).max(axis=1) / scale
         # An idle joint has shown no pace of its own, and takes that of the gentlest that moves.
         pace = np.where(moving, peaks, peaks[:, moving].min(axis=1, keepdims=True))
-        paces = np.array([pace * activity.scale] * 2)
+        paces = np.array([pace * scale] * 2)
     return paces @ np.abs(part.matrix).T

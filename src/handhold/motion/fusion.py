@@ -14,6 +14,7 @@ from handhold.motion.parts import Part, check_motions, composed, shared_clock
 from handhold.numerics.spline import Curve, distinct_knots
 
 MAX_DELAY = 3600.0  # s
+SLIGHT = 0.02  # Of a motion's largest travel: less than this is no reason to prefer it.
 _SIDE = re.compile(r"(?i:left|right)|^[LR](?=[A-Z])|(?<![^\W_])[lrLR](?![^\W_])")
 
 
@@ -41,7 +42,7 @@ def fuse(
     kept = [name for name in first.names if name not in taken]
 
     channels = _channels(first, second, taken)
-    whole = Coordinates.joined(channels, [first.coordinates, second.coordinates])
+    whole = Coordinates.joined(channels, [first.memory.coordinates, second.memory.coordinates])
     parts = [
         Part.of(first, kept, whole).starting(max(-delay, 0.0)),
         Part.of(second, taken, whole).starting(max(delay, 0.0)),
@@ -56,7 +57,7 @@ def fuse(
         own = motion.at(0.0)[0][[motion.channels.index(name) for name in names]]
         factors = motion.channels.factors_to(channels.select(names))
         branch[[channels.index(name) for name in names]] = own * factors
-    return Motion(whole, composed(parts, curve, clock, covariance), branch)
+    return Motion(composed(parts, whole, curve, clock, covariance), branch)
 
 
 def _channels(first: Motion, second: Motion, taken: list[str]) -> Channels:
@@ -84,8 +85,6 @@ def _seconds_joints(first: Motion, second: Motion) -> list[str]:
             "--joints (joints= in Python)."
         )
 
-    before, after = first.travel, second.travel
-
     def follows_second(name: str) -> bool:
         if name not in first.names or name in first.moving + second.moving:
             return name not in first.moving
@@ -93,9 +92,14 @@ def _seconds_joints(first: Motion, second: Motion) -> list[str]:
         if limb := [n for n in limb if n in second.names]:
             column = second.names.index
             return min(limb, key=lambda n: abs(column(n) - column(name))) in second.moving
-        return after[name] > max(3 * before[name], 0.02)
+        return _travel(second, name) > max(3 * _travel(first, name), SLIGHT)
 
     return [name for name in second.names if follows_second(name)]
+
+
+def _travel(motion: Motion, name: str) -> float:
+    """How far a channel moves, as a share of the one that moves most."""
+    return motion.memory.activity.shares()[[*motion.memory.coordinates.of_channel(name)]].max()
 
 
 def _side(name: str) -> str:

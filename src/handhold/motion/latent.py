@@ -7,10 +7,13 @@ import numpy as np
 from handhold.motion.moments import Moments
 from handhold.numerics import Array
 
+CHANCE = 2.0  # Times the variance that a mean has by chance, below which it carries nothing.
+SURE = 10  # Takes: with fewer, a small direction must be larger to count as meant.
+
 
 @dataclass(frozen=True, eq=False)
 class LatentSpace:
-    """Coordinates x and latent values z, related by z = (x − origin) into and x = origin + basis z."""
+    """Coordinates x and latent values z: z = (x − origin) @ into, and x ≈ origin + basis @ z."""
 
     origin: Array  # (d,): v.
     basis: Array  # (d, q): W, in the coordinates' own units.
@@ -20,23 +23,29 @@ class LatentSpace:
     def of(cls, moments: Moments, coverage: float, fewest: int = 1) -> "LatentSpace":
         """Eq. 11 and 12, with each coordinate weighed by what it carries.
 
-        A coordinate is divided by its standard deviation, so its unit changes nothing, and then
-        multiplied by the share of that which the takes have in common. An idle joint's drift
-        differs from take to take, and so stays small.
+        A coordinate's variance is scaled to the share of it that the takes have in common. So its
+        unit changes nothing, and an idle joint's drift, which differs in each take, stays small.
         """
         origin = moments.mean.mean(axis=0)
         offsets = moments.mean - origin
-        shared = offsets.T @ offsets / len(offsets)
-        total = shared + moments.covariance.mean(axis=0)
+        shared, scatter = offsets.T @ offsets / len(offsets), moments.covariance.mean(axis=0)
         moves = (moments.mean != moments.mean[0]).any(axis=0)
-        weights = moves * np.sqrt(shared.diagonal()) / np.where(moves, total.diagonal(), 1.0)
+        signal, total = shared.diagonal(), np.where(moves, (shared + scatter).diagonal(), np.inf)
+        carried = np.maximum(signal - CHANCE * scatter.diagonal() / moments.count, 0.01 * signal)
+        weights = np.sqrt(carried) / total
 
-        variances, directions = np.linalg.eigh(total * np.outer(weights, weights))
-        variances, directions = variances[::-1], directions[:, ::-1]
-        covered = np.searchsorted(np.cumsum(variances), (coverage - 1e-12) * variances.sum())
-        directions = directions[:, : min(max(covered + 1, fewest), moves.sum())]
-        directions = directions * np.sign(
-            directions[np.abs(directions).argmax(axis=0), range(directions.shape[1])]
-        )
+        shared, scatter = np.array([shared, scatter]) * np.outer(weights, weights)
+        variances, directions = np.linalg.eigh(-(shared + scatter))  # The largest first.
+        shares = variances / variances.sum()
+        kept = np.cumsum(shares) - shares < coverage - 1e-12
+        kept[:fewest] = True
+        # A direction in which the takes agree is meant, even if it holds little of the variance.
+        chance = CHANCE**2 * ((scatter @ directions) * directions).sum(axis=0) / moments.count
+        meant = ((shared @ directions) * directions).sum(axis=0) - chance
+        kept |= meant > (1 - coverage) ** 2 * max(1, SURE / moments.count) * shared.trace()
+        directions = directions[:, kept & (shares > 1e-12)]
+
+        largest = np.abs(directions).argmax(axis=0)
+        directions *= np.sign(directions[largest].diagonal())
         lengths = np.divide(1, weights, out=np.zeros(len(weights)), where=moves)
         return cls(origin, directions * lengths[:, None], directions * weights[:, None])

@@ -1,129 +1,114 @@
-"""What a motion remembers, in flat coordinates, and how that is stored."""
+"""What a motion remembers, in flat coordinates, and what is worked out from that on demand."""
 
-from dataclasses import asdict
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from handhold.checks import positive, shaped
-from handhold.errors import HandholdError
+from handhold.activity import Activity
+from handhold.coordinates import Coordinates
+from handhold.idling import moving_rows
 from handhold.motion.components import Components
 from handhold.motion.moments import Moments
 from handhold.motion.settings import Settings
-from handhold.numerics import Array
+from handhold.numerics import Array, Mask
 from handhold.numerics.sampling import bend_ends
-from handhold.numerics.smoothing import smooth_curve
+from handhold.numerics.smoothing import TOLERANCE, smooth_curve
 from handhold.numerics.spline import Curve
-from handhold.skill import State
 
-SLACK = 0.15  # Of the mean's standard error: smoothing this small cannot be told from chance.
+SLACK = 0.08  # Of the mean's standard error: smoothing this small cannot be told from chance.
+BRIEF = 0.04  # Of the nodes: an idle end this short is left in.
+NOISY_TAKES = 8  # The mean of more takes than this needs less smoothing.
+# Shares of the largest travel. A joint that goes further than the first really moves, and so does
+# one that goes further than the second, and alike in three takes or more.
+FAR, FAR_IF_ALIKE = 0.15, 0.08
 
 
 class Memory:
-    """The takes' moments, and the curve and mixture that are worked out from them on demand.
+    """The takes' moments, from which the curve and the mixture follow."""
 
-    A compact memory stores the mixture alone, and its moments are regressed from that. A composed
-    one is given its curve, which must not be smoothed again.
-    """
+    def __init__(self, coordinates: Coordinates, settings: Settings, moments: Moments) -> None:
+        self.coordinates, self.settings, self.moments = coordinates, settings, moments
+        self.is_compact = False
+        self.paces: Array | None = None  # Those of a chain's first and last motion.
 
-    def __init__(self, moments: Moments, settings: Settings, curve: Curve | None = None) -> None:
-        self.moments, self.settings, self.is_compact = moments, settings, False
-        self.paces: Array | None = None  # Of a chain's first and last motion.
-        if curve:
-            self.curve = curve
+    @classmethod
+    def along(
+        cls, curve: Curve, coordinates: Coordinates, settings: Settings, moments: Moments
+    ) -> "Memory":
+        """`moments` with their mean put on a finished `curve`, which is not smoothed again."""
+        mean = curve(moments.clock)[0]
+        moments = replace(moments, mean=mean, low=mean.min(axis=0), high=mean.max(axis=0))
+        memory = cls(coordinates, settings, moments)
+        memory.curve, memory.span = curve, (0, len(mean) - 1)
+        return memory
 
-    @cached_property
-    def curve(self) -> Curve:
-        moments = self.moments
-        error = np.sqrt(np.maximum(moments.variance.mean(axis=0), 0) / moments.count)
-        knots = 2 * len(moments.clock)
-        return smooth_curve(moments.clock, moments.mean, knots=knots, slack=SLACK * error)
+    @classmethod
+    def regressed(
+        cls, components: Components, coordinates: Coordinates, settings: Settings, outline: Moments
+    ) -> "Memory":
+        """A compact memory (eq. 8 and 9): the past, rebuilt from the mixture alone.
 
-    @cached_property
-    def components(self) -> Components:
-        return Components.fit(self.moments, self.settings)
+        Of `outline` it uses the count, the duration, the end postures and the range.
+        """
+        clock = np.linspace(0, outline.duration, settings.nodes or 0)
+        mean, covariance = components.regress(clock)
+        mean = np.clip(bend_ends(mean, *outline.mean[[0, -1]]), outline.low, outline.high)
+        moments = replace(outline, clock=clock, mean=mean, covariance=covariance)
+        memory = cls(coordinates, settings, moments)
+        memory.components, memory.span, memory.is_compact = components, (0, len(clock) - 1), True
+        return memory
 
     def succeeded_by(self, moments: Moments) -> "Memory":
         """A memory of the same kind, for moments that hold one more take."""
-        memory = Memory(moments, self.settings)
+        memory = Memory(self.coordinates, self.settings, moments)
         if not self.is_compact:
             return memory
-        # A direction that is dropped is lost for good, so q never shrinks.
-        memory.components = Components.fit(moments, self.settings, self.components.basis.shape[1])
+        # What a compact memory drops is lost for good, so neither K nor q shrinks.
+        memory.components = Components.fit(memory.played, self.settings, self.components)
         return memory.compacted()
 
     def compacted(self) -> "Memory":
         if self.is_compact:
             return self
-        outline = self._outline(), self.moments.duration, len(self.moments.clock)
-        return _regressed(self.components, self.settings, self.moments.count, *outline)
+        settings = replace(self.settings, nodes=len(self.moments.clock))
+        return Memory.regressed(self.components, self.coordinates, settings, self.played)
 
-    def _outline(self) -> Array:
-        """(4, d): the first and last posture, and the range that was demonstrated."""
-        moments = self.moments
-        return np.array([moments.mean[0], moments.mean[-1], moments.low, moments.high])
+    @cached_property
+    def activity(self) -> Activity:
+        """What each coordinate does along the mean."""
+        return Activity.of(self.moments.mean, self.coordinates)
 
-    def state(self) -> State:
-        moments = self.moments
-        state = {"count": moments.count, "settings": asdict(self.settings)}
-        if self.is_compact:
-            extent = {"duration": moments.duration, "nodes": len(moments.clock)}
-            return state | extent | {"outline": self._outline(), "mixture": vars(self.components)}
-        rows, columns = np.triu_indices(moments.mean.shape[1])
-        return state | {
-            "clock": moments.clock,
-            "mean": moments.mean,
-            "covariance": moments.covariance[:, rows, columns],
-            "range": np.array([moments.low, moments.high]),
-            "curve": vars(self.curve),
-            "paces": self.paces,
-        }
+    @cached_property
+    def moving(self) -> Mask:
+        """The coordinates that really move, unlike a joint that idles or drifts."""
+        extent = self.activity.high - self.activity.low
+        alike = (self.moments.count >= 3) & (extent > 6 * self.moments.standard_error)
+        return self.activity.shares() > np.where(alike, FAR_IF_ALIKE, FAR)
 
-    @classmethod
-    def from_state(cls, state: State, d: int) -> "Memory":
-        settings, count = Settings(**state["settings"]), int(positive(state["count"], "a count"))
-        if "mixture" in state:
-            components = Components(**state["mixture"])
-            nodes = Settings(nodes=state["nodes"]).nodes or 0
-            outline = shaped(state["outline"], (4, d), "the outline")
-            duration = positive(state["duration"], "a duration")
-            return _regressed(components, settings, count, outline, duration, nodes)
+    @cached_property
+    def span(self) -> tuple[int, int]:
+        """The first and last node that are played.
 
-        clock, knots = _increasing(state["clock"]), _increasing(state["curve"]["knots"])
-        rows, columns = np.triu_indices(d)
-        packed = shaped(state["covariance"], (len(clock), len(rows)), "the covariance")
-        covariance = np.empty((len(clock), d, d))
-        covariance[:, rows, columns] = covariance[:, columns, rows] = packed
-        mean = shaped(state["mean"], (len(clock), d), "the mean")
-        low, high = shaped(state["range"], (2, d), "the range")
-        parts = ("positions", "velocities", "accelerations")
-        curve = Curve(knots, *(shaped(state["curve"][p], (len(knots), d), p) for p in parts))
-        memory = cls(Moments(count, clock, mean, covariance, low, high), settings, curve)
-        if state["paces"] is not None:
-            memory.paces = shaped(state["paces"], (2, 2, d), "the paces")
-        return memory
+        One take cannot tell a hand that wanders before the motion from a slow first step, so it
+        keeps both. In the mean, only the step stands out from chance.
+        """
+        mean, end = self.moments.mean, len(self.moments.mean) - 1
+        first, last = moving_rows(mean, self.activity, 4 * self.moments.standard_error)
+        return (first if first > BRIEF * end else 0), (last if last < (1 - BRIEF) * end else end)
 
+    @cached_property
+    def played(self) -> Moments:
+        """The moments on the clock on which the motion is played."""
+        return self.moments.between(*self.span)
 
-def _regressed(
-    components: Components,
-    settings: Settings,
-    count: int,
-    outline: Array,
-    duration: float,
-    nodes: int,
-) -> Memory:
-    """Eq. 8 and 9: the past, rebuilt from the mixture."""
-    first, last, low, high = outline
-    clock = np.linspace(0, duration, nodes)
-    mean, covariance = components.regress(clock)
-    mean = np.clip(bend_ends(mean, first, last), low, high)
-    memory = Memory(Moments(count, clock, mean, covariance, low, high), settings)
-    memory.components, memory.is_compact = components, True
-    return memory
+    @cached_property
+    def curve(self) -> Curve:
+        played = self.played
+        share = TOLERANCE * min(1, np.sqrt(NOISY_TAKES / played.count))
+        tolerance = np.maximum(share * np.ptp(played.mean, axis=0), SLACK * played.standard_error)
+        return smooth_curve(played.clock, played.mean, tolerance, knots=2 * len(self.moments.clock))
 
-
-def _increasing(times: Array) -> Array:
-    times = shaped(times, (len(times),), "a clock")
-    if len(times) < 2 or times[0] != 0 or not (np.diff(times) > 0).all():
-        raise HandholdError("Expected a clock that increases from 0.")
-    return times
+    @cached_property
+    def components(self) -> Components:
+        return Components.fit(self.played, self.settings)

@@ -7,7 +7,7 @@ import numpy as np
 from handhold.motion.settings import MOST_NODES
 from handhold.numerics import Array
 from handhold.numerics.jit import kernel
-from handhold.numerics.sampling import interpolate
+from handhold.numerics.sampling import bend_ends, interpolate
 
 FEWEST_NODES = 128  # Unless the settings ask for fewer.
 UNEVEN = 4.0  # Times the mean step: nodes this far apart are laid out afresh.
@@ -48,6 +48,11 @@ class Moments:
         """(N, d): the diagonal of each covariance."""
         return self.covariance.diagonal(axis1=1, axis2=2)
 
+    @property
+    def standard_error(self) -> Array:
+        """(d,): how far each coordinate's mean is off by chance, typically."""
+        return np.sqrt(np.abs(self.variance).mean(axis=0) / self.count)
+
     def updated(self, clock: Array, points: Array) -> "Moments":
         """With one more take, given as its time (N,) and posture (N, d) at each node."""
         share = 1 / (self.count + 1)
@@ -72,6 +77,13 @@ class Moments:
         mean = interpolate(self.clock, self.mean, times)
         covariance = interpolate(self.clock, self.covariance, times)
         return Moments(self.count, times, mean, covariance, self.low, self.high)
+
+    def between(self, first: int, last: int) -> "Moments":
+        """Only the nodes from `first` to `last`, with the mean bent to keep its end postures."""
+        nodes = slice(first, last + 1)
+        clock = self.clock[nodes] - self.clock[first]
+        mean = np.clip(bend_ends(self.mean[nodes], *self.mean[[0, -1]]), self.low, self.high)
+        return Moments(self.count, clock, mean, self.covariance[nodes], self.low, self.high)
 
 
 @kernel

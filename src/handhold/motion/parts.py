@@ -25,7 +25,7 @@ class Part:
     @classmethod
     def of(cls, motion: Motion, names: Iterable[str], whole: Coordinates) -> "Part":
         """The channels `names` of `motion`, in the columns and units of `whole`."""
-        own, channels = motion.coordinates, whole.channels.select(names)
+        own, channels = motion.memory.coordinates, whole.channels.select(names)
         matrix = np.zeros((whole.size, own.size))
         for name, factor in zip(channels.names, own.channels.factors_to(channels), strict=True):
             rows, columns = whole.of_channel(name), own.of_channel(name)
@@ -55,7 +55,7 @@ class Part:
 
     def covariance(self, time: Array) -> Array:
         """(n, d, d) at (n,) increasing times, held before and after."""
-        own = self.motion.memory.moments.at(time - self.start).covariance
+        own = self.motion.memory.played.at(time - self.start).covariance
         return self.matrix @ own @ self.matrix.T
 
 
@@ -68,13 +68,15 @@ def check_motions(motions: Iterable[object]) -> None:
 def shared_clock(parts: Sequence[Part], coordinates: Coordinates) -> Array:
     """Even nodes over all the parts, as dense as those of the densest."""
     duration = max(part.end for part in parts)
-    density = max(len(p.motion.memory.moments.clock) / p.motion.duration for p in parts)
+    density = max(len(p.motion.memory.played.clock) / p.motion.duration for p in parts)
     return np.linspace(0, duration, min(round(duration * density), most_nodes(coordinates.size)))
 
 
-def composed(parts: Sequence[Part], curve: Curve, clock: Array, covariance: Array) -> Memory:
+def composed(
+    parts: Sequence[Part], whole: Coordinates, curve: Curve, clock: Array, covariance: Array
+) -> Memory:
     """The memory of a motion made of `parts`, which is as sure as the least taught of them."""
+    first = parts[0].motion.memory
     count = min(part.motion.count for part in parts)
-    moments = Moments.of(clock, curve(clock)[0])
-    moments = replace(moments, count=count, covariance=covariance)
-    return Memory(moments, parts[0].motion.memory.settings, curve)
+    moments = replace(first.moments, count=count, clock=clock, covariance=covariance)
+    return Memory.along(curve, whole, first.settings, moments)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from handhold.coordinates import Coordinates
-from handhold.motion.moments import Moments
+from handhold.motion.memory import Memory
 from handhold.motion.warp import aligned
 from handhold.numerics import Array
 from handhold.skill import Review
@@ -12,9 +12,8 @@ from handhold.takes import Prepared
 R = dict(k=3.0, f=0.2, prior=0.1)
 
 
-def reviewed(
-    take: Prepared, moments: Moments, coordinates: Coordinates, scale: Array, threshold: float
-) -> Review:
+def reviewed(take: Prepared, memory: Memory, threshold: float) -> Review:
+    moments, scale = memory.moments, memory.activity.scale
     clock, points = aligned(take, moments)
     errors = (points - moments.mean) / scale
     variance = (moments.variance / scale**2).sum(axis=1)

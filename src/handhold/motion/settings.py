@@ -6,6 +6,7 @@ from handhold.checks import positive
 from handhold.errors import HandholdError
 
 MOST_NODES = 4096
+MOST_COMPONENTS = 128
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Settings:
             default the first take sets it, from how intricate it is.
         coverage: c, the share of variance that the latent space keeps. Higher gives a larger q.
         tolerance: C₂, the gain in log-likelihood a sample below which refinement stops.
-        max_components: A bound on K. By default it is one for every six nodes, up to 128.
+        max_components: A bound on K. By default it is one for every five nodes, up to 128.
     """
 
     nodes: int | None = None
@@ -26,7 +27,10 @@ class Settings:
     max_components: int | None = None
 
     def __post_init__(self) -> None:
-        for name, fewest, most in (("nodes", 16, MOST_NODES), ("max_components", 1, 128)):
+        for name, fewest, most in (
+            ("nodes", 16, MOST_NODES),
+            ("max_components", 1, MOST_COMPONENTS),
+        ):
             value = getattr(self, name)
             if value is not None:
                 if value not in range(fewest, most + 1):

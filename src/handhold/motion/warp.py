@@ -5,68 +5,83 @@ import numpy as np
 from handhold.motion.moments import FEWEST_NODES, Moments, most_nodes
 from handhold.numerics import Array
 from handhold.numerics.dtw import warping_path
+from handhold.numerics.jit import kernel
 from handhold.numerics.sampling import interpolate
 from handhold.numerics.smoothing import eased
 from handhold.takes import Prepared
 
-P = dict(pen=0.1, sig=2.0, eps=0.05, mode="maha", center=0.0, dv=0.0)
-RESOLUTION = 0.003  # Of a coordinate's scale: the RMS detail that may fall between nodes.
+RESOLUTION = 0.001  # Of a coordinate's scale: the detail that may usually fall between nodes.
+PRECISION = 0.05  # Of a coordinate's range: no takes are trusted to agree better than this.
+DIRECTION = 0.5  # The weight of velocities beside postures: they keep peaks aligned with peaks.
+STIFFNESS = 0.01  # Of the motion's variance: the cost of a step that stalls either side.
+BLUR = np.exp(-((np.arange(-12, 13) / 4) ** 2) / 2)  # Over nodes: turns the stairs into a slope.
+SLOWEST = 0.02  # The least pace of the warp, so that its times strictly increase.
 
 
 def first_moments(take: Prepared, nodes: int | None) -> Moments:
-    """The moments of a first take, on enough even nodes to hold its detail."""
+    """The moments of a first take, on `nodes` even nodes or on enough to hold its detail."""
     (time, points), scale = eased(take.time, take.points), take.activity.scale
-    wanted = nodes or FEWEST_NODES
+    wanted, most = nodes or FEWEST_NODES, min(len(time), most_nodes(len(scale)))
     while True:
         clock = np.linspace(0, time[-1], wanted)
         mean = interpolate(time, points, clock)
-        lost = np.median(np.abs((interpolate(clock, mean, time) - points) / scale).max(axis=1))
-        if nodes or lost < RESOLUTION / 3 or 2 * wanted > min(len(time), most_nodes(len(scale))):
+        lost = np.abs(interpolate(clock, mean, time) - points) / scale
+        if nodes or 2 * wanted > most or np.mean(lost.max(axis=1) > RESOLUTION) < 0.5:
             return Moments.of(clock, mean)
         wanted *= 2
 
 
 def aligned(take: Prepared, moments: Moments) -> tuple[Array, Array]:
-    """The take's time (N,) and posture (N, d) at each node."""
+    """The take's time (N,) and posture (N, d) at each node, by a stiff and smoothed DTW."""
     time, points = eased(take.time, take.points)
-    clock = matching_times(moments, time, points, take.activity.scale)
+    even = moments.clock * (time[-1] / moments.duration)
+    pair = np.array([moments.mean, interpolate(time, points, even)])
+    features = np.zeros((2, len(even), 2 * points.shape[1]))
+    used = _features(pair, moments.covariance, moments.count, features)
+    path, _ = warping_path(features[0, :, :used], features[1, :, :used], STIFFNESS)
+
+    nodes = np.arange(len(even))
+    lead = np.bincount(path[:, 0], path[:, 1]) / np.bincount(path[:, 0]) - nodes
+    lead[0] = lead[-1] = 0
+    reach = len(BLUR) // 2
+    mirrored = np.concatenate([-lead[reach:0:-1], lead, -lead[-2 : -reach - 2 : -1]])
+    lead = np.convolve(mirrored, BLUR * ((1 - SLOWEST) / BLUR.sum()), "valid")
+    clock = np.interp(nodes + lead, nodes, even)
+    clock[0], clock[-1] = 0, time[-1]
     return clock, interpolate(time, points, clock)
 
 
-def matching_times(moments: Moments, time: Array, points: Array, scale: Array) -> Array:
-    """(N,) increasing times in a take that match the nodes, by a stiff and smoothed DTW."""
-    clock = moments.clock * (time[-1] / moments.duration)
-    stretched = interpolate(time, points, clock)
-    mean = moments.mean
-    if P["center"]:
-        stretched = stretched - P["center"] * (stretched - mean).mean(0)
-    if P["mode"] == "maha":
-        R = (
-            moments.count * moments.variance.mean(0) + ((stretched - mean) ** 2).mean(0) / 2
-        ) / moments.count
-        w = 1 / np.sqrt(R + (P["eps"] * np.maximum(np.ptp(mean, axis=0), 1e-3 * scale)) ** 2)
-    else:
-        w = 1 / scale
-    a, b = mean * w, stretched * w
-    if P["dv"]:
-        n = len(a)
-        da, db = (np.gradient(x, axis=0) for x in (a, b))
-        k = np.ones(5) / 5
-        from scipy.ndimage import uniform_filter1d as U
+@kernel
+def _features(pair: Array, covariance: Array, count: int, features: Array) -> int:
+    """Fill in the postures and velocities of the mean and the take; return the columns used.
 
-        da, db = U(da, 3, axis=0), U(db, 3, axis=0)
-        g = P["dv"] * np.sqrt(a.var(0).sum() / (da**2).mean(0).sum())
-        pen = P["pen"] ** 2 * a.var(0).sum()
-        a, b = np.hstack([a, g * da]), np.hstack([b, g * db])
-    else:
-        pen = P["pen"] ** 2 * a.var(0).sum()
-    path, _ = warping_path(a, b, pen)
-    lead = np.bincount(path[:, 0], path[:, 1]) / np.bincount(path[:, 0]) - np.arange(len(clock))
-    lead[0] = lead[-1] = 0
-    r = int(3 * P["sig"])
-    k = np.exp(-0.5 * (np.arange(-r, r + 1) / P["sig"]) ** 2)
-    k /= k.sum()
-    lead = np.convolve(np.concatenate([-lead[r:0:-1], lead, -lead[-2 : -r - 2 : -1]]), k, "valid")
-    lead[0] = lead[-1] = 0
-    idx = np.arange(len(clock))
-    return np.interp(idx + 0.98 * lead, idx, clock)
+    Each coordinate is divided by how much the takes disagree in it. So no unit matters, and a
+    coordinate counts by what it carries. The mean's postures then get unit variance in all.
+    """
+    n, used = pair.shape[1], 0
+    postures = velocities = 0.0
+    for c in range(pair.shape[2]):
+        low = high = pair[0, 0, c]
+        centre = disagreement = 0.0
+        for i in range(n):
+            low, high = min(low, pair[0, i, c]), max(high, pair[0, i, c])
+            centre += pair[0, i, c] / n
+            disagreement += covariance[i, c, c] + (pair[1, i, c] - pair[0, i, c]) ** 2 / (2 * count)
+        if high == low:
+            continue
+        weight = 1 / np.sqrt(disagreement / n + (PRECISION * (high - low)) ** 2)
+        for side in range(2):
+            for i in range(n):
+                step = pair[side, min(i + 2, n - 1), c] - pair[side, max(i - 2, 0), c]
+                features[side, i, used] = weight * (pair[side, i, c] - centre)
+                features[side, i, used + 1] = weight * step
+        for i in range(n):
+            postures += features[0, i, used] ** 2 / n
+            velocities += features[0, i, used + 1] ** 2 / n
+        used += 2
+    for side in range(2):
+        for i in range(n):
+            for c in range(0, used, 2):
+                features[side, i, c] /= np.sqrt(postures)
+                features[side, i, c + 1] *= DIRECTION / np.sqrt(velocities)
+    return used

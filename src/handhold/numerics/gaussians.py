@@ -31,15 +31,17 @@ def pooled(parts: Gaussians, shares: Array) -> Gaussians:
     return Gaussians(weights, means, within.reshape(between.shape) + between)
 
 
-def merge_neighbours(row: Gaussians, penalty: float, most: int) -> Gaussians:
-    """Merge the cheapest neighbours in a row, while that pays or there are more than `most`.
+def merge_neighbours(row: Gaussians, penalty: float, fewest: int, most: int) -> Gaussians:
+    """Merge the cheapest neighbours in a row, while that pays, to leave `fewest` to `most`.
 
     A Gaussian adds π (log π − ½ log |Σ|) to the expected log-likelihood of one sample. A merge
     pays if it loses less of that than `penalty`.
     """
     weights, means, covariances = (np.concatenate([part, part[:1]]) for part in row)
     alive = np.ones(len(row.weights), dtype=bool)
-    _merge(weights, means, covariances, penalty, most, alive, np.empty(covariances.shape[1:]))
+    _merge(
+        weights, means, covariances, penalty, fewest, most, alive, np.empty(covariances.shape[1:])
+    )
     return Gaussians(weights[:-1][alive], means[:-1][alive], covariances[:-1][alive])
 
 
@@ -106,6 +108,7 @@ def _merge(
     means: Array,
     covariances: Array,
     penalty: float,
+    fewest: int,
     most: int,
     alive: Array,
     work: Array,
@@ -115,7 +118,7 @@ def _merge(
     worth, loss = np.zeros(n), np.zeros(n)  # The loss is NaN where it has to be found anew.
     for i in range(n):
         worth[i], loss[i] = _worth(weights[i], covariances[i], work), np.nan
-    for left in range(n, 1, -1):
+    for left in range(n, fewest, -1):
         i, before, first, second = 0, 0, -1, -1
         previous = 0
         for j in range(1, n):

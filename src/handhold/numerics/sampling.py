@@ -12,11 +12,14 @@ def smoothstep(s: Array) -> Array:
     return s * s * s * (10 + s * (6 * s - 15))
 
 
-def interpolate(clock: Array, values: Array, times: Array) -> Array:
-    """Rows of `values` (n, ...) at increasing `times`: linear between samples, held outside."""
+def interpolate(clock: Array, values: Array, times: Array, *, cubic: bool = False) -> Array:
+    """Rows of `values` (n, ...) at increasing `times`, held outside `clock`.
+
+    Between samples it is linear, or a cubic that cuts no corners and yet never overshoots.
+    """
     rows = _writable(values).reshape(len(values), -1)
     result = np.empty((len(times), rows.shape[1]))
-    _interpolate(_writable(clock), rows, _writable(times), result)
+    _interpolate(_writable(clock), rows, _writable(times), cubic, result)
     return result.reshape(len(times), *values.shape[1:])
 
 
@@ -47,15 +50,27 @@ def _writable(array: Array) -> Array:
 
 
 @kernel
-def _interpolate(clock: Array, values: Array, times: Array, result: Array) -> None:
+def _interpolate(clock: Array, values: Array, times: Array, cubic: bool, result: Array) -> None:
     i = 0
     for row in range(len(times)):
         while i < len(clock) - 2 and clock[i + 1] <= times[row]:
             i += 1
-        s = min(max((times[row] - clock[i]) / (clock[i + 1] - clock[i]), 0.0), 1.0)
+        width = clock[i + 1] - clock[i]
+        s = min(max((times[row] - clock[i]) / width, 0.0), 1.0)
         for c in range(values.shape[1]):
             step = values[i + 1, c] - values[i, c]
             result[row, c] = values[i, c] + s * step if s < 1 else values[i + 1, c]
+        if not cubic:
+            continue
+        before, after = max(i - 1, 0), min(i + 2, len(clock) - 1)
+        back, ahead = width / (clock[i + 1] - clock[before]), width / (clock[after] - clock[i])
+        for c in range(values.shape[1]):
+            # Hermite's cubic is monotone if its end slopes are 0 to 3 times the chord's.
+            step = values[i + 1, c] - values[i, c]
+            low, high = min(3 * step, 0.0), max(3 * step, 0.0)
+            first = min(max(back * (values[i + 1, c] - values[before, c]), low), high)
+            last = min(max(ahead * (values[after, c] - values[i, c]), low), high)
+            result[row, c] += s * (1 - s) * ((1 - s) * (first - step) - s * (last - step))
 
 
 @kernel

@@ -7,7 +7,7 @@ from handhold.numerics.jit import kernel
 from handhold.numerics.sampling import interpolate
 from handhold.numerics.spline import Curve
 
-TOLERANCE = 0.004  # Of a channel's range: the RMS change that smoothing may always make.
+TOLERANCE = 0.002  # Of a channel's range: the RMS change that smoothing usually makes.
 PEAK_TOLERANCE = 4.0  # Times the RMS tolerance: the change allowed at any one sample.
 NARROWEST, WIDEST = 0.8, 12.0  # Widths of the smoother, in knots.
 LONGEST_EASE = 0.25  # Of the duration, for each end.
@@ -15,7 +15,7 @@ LONGEST_EASE = 0.25  # Of the duration, for each end.
 
 def rest_to_rest(time: Array, points: Array, *, knots: int | None = None) -> Curve:
     """A smooth curve along `points` (n, d), slowed at any end that is in motion."""
-    return smooth_curve(*eased(time, points), knots=knots)
+    return smooth_curve(*eased(time, points), TOLERANCE * np.ptp(points, axis=0), knots=knots)
 
 
 def eased(time: Array, points: Array) -> tuple[Array, Array]:
@@ -32,7 +32,7 @@ def eased(time: Array, points: Array) -> tuple[Array, Array]:
 
 
 def smooth_curve(
-    time: Array, points: Array, *, knots: int | None = None, slack: Array | float = 0.0
+    time: Array, points: Array, tolerance: Array, *, knots: int | None = None
 ) -> Curve:
     """The smoothest cubic spline near `points` (n, d), from the first at rest to the last at rest.
 
@@ -41,14 +41,14 @@ def smooth_curve(
 
     Args:
         time: (n,) increasing seconds from 0.
+        tolerance: (d,) the RMS change that smoothing may make, beyond taking out noise.
         knots: How many even knots to use; n by default.
-        slack: (d,) RMS changes that cost nothing, such as a share of the standard error.
     """
     clock = np.linspace(0, time[-1], max(knots or len(time), 16))
     # A B-spline stays within the range of its control points, and rests where three are equal.
-    samples = interpolate(time, points, np.concatenate([[0], clock, clock[-1:]])).T.copy()
+    padded = np.concatenate([[0], clock, clock[-1:]])
+    samples = interpolate(time, points, padded, cubic=True).T.copy()
     low, high = samples.min(axis=1), samples.max(axis=1)
-    tolerance = np.maximum(TOLERANCE * (high - low), slack)
     controls, work = samples.copy(), np.empty((5, samples.shape[1]))
     for channel in np.flatnonzero(high > low):
         _fit_widest(samples[channel], tolerance[channel], work, controls[channel])

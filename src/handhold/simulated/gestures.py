@@ -23,12 +23,14 @@ class Gesture:
     wander: float = 0.03  # rad: the standard deviation of the teacher's slow error.
 
     @classmethod
-    def random(cls, seed: int, joints: int = 7) -> "Gesture":
-        """A gesture of four strokes, in which about a quarter of the joints stay still."""
+    def random(cls, seed: int, joints: int = 7, strokes: int = 8) -> "Gesture":
+        """A gesture in which about a quarter of the joints stay still."""
         rng = np.random.default_rng(seed)
         reach = rng.uniform(0.3, 0.9, joints) * (rng.permutation(joints) >= joints // 4)
-        postures = rng.uniform(-1, 1, joints) + reach * rng.uniform(-1, 1, (5, joints))
-        return cls(tuple(f"joint{number + 1}" for number in range(joints)), postures)
+        postures = rng.uniform(-1, 1, joints) + reach * rng.uniform(-1, 1, (strokes + 1, joints))
+        return cls(
+            tuple(f"joint{number + 1}" for number in range(joints)), postures, 0.75 * strokes
+        )
 
     def posture(self, phase: Array) -> Array:
         """The true (n, d) postures at (n,) phases, which run from 0 to 1."""

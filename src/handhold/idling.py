@@ -1,0 +1,58 @@
+"""Where the movement in a recording begins and ends."""
+
+import numpy as np
+
+from handhold.activity import Activity
+from handhold.numerics import Array
+from handhold.numerics.jit import kernel
+
+# Shares of a coordinate's range. Nearer to its end posture than the first, it may be idling;
+# further than the second, it is under way however much doubt there is.
+SETTLED, UNDER_WAY = 0.015, 0.08
+CRAWL = 0.1  # Of the mean speed: slower than this is at rest.
+
+
+def moving_rows(points: Array, activity: Activity, doubt: Array) -> tuple[int, int]:
+    """The first and last row of the movement in an evenly timed (n, d) path.
+
+    `doubt` (d,) is how far each coordinate may stray by chance. A slow last step that goes further,
+    such as a careful insertion, is part of the movement.
+    """
+    extent = activity.high - activity.low
+    weights = activity.moves / np.maximum(extent, activity.scale / 3)
+    begin, end = _active_rows(points, weights, doubt)
+
+    # A small channel that works while the large ones rest is in another unit, and not drifting.
+    outside = np.abs(points[begin] - points[0]) + np.abs(points[-1] - points[end])
+    if (waiting := activity.moves & (outside > 0.6 * extent) & (extent > 5 * doubt)).any():
+        waiting &= np.ptp(points[begin : end + 1], axis=0) < 0.15 * extent
+        weights[waiting] = 1 / extent[waiting]
+        begin, end = _active_rows(points, weights, doubt)
+    return begin, end
+
+
+@kernel
+def _active_rows(points: Array, weights: Array, doubt: Array) -> tuple[int, int]:
+    """From where the path leaves its first posture to where it reaches its last, at a crawl."""
+    n = len(points)
+    speed = np.zeros(n)
+    begin, end = n - 1, 0
+    for c in range(points.shape[1]):
+        away = min(max(SETTLED, doubt[c] * weights[c]), UNDER_WAY)
+        for i in range(n):
+            change = points[min(i + 2, n - 1), c] - points[max(i - 2, 0), c]
+            speed[i] = max(speed[i], abs(change) * weights[c])
+            if abs(points[i, c] - points[0, c]) * weights[c] > away:
+                begin = min(begin, i)
+            if abs(points[i, c] - points[n - 1, c]) * weights[c] > away:
+                end = max(end, i)
+    begin, end = min(begin, end), max(begin, end)
+    crawl = 0.0
+    for i in range(begin, end + 1):
+        crawl += CRAWL * speed[i] / (end + 1 - begin)
+    while begin > 0 and speed[begin] > crawl:
+        begin -= 1
+    while end < n - 1 and speed[end] > crawl:
+        end += 1
+    margin = 1 + (end - begin) // 64
+    return max(begin - margin, 0), min(end + margin, n - 1)
