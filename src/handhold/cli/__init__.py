@@ -4,6 +4,7 @@
 """
 
 import gc
+import os
 import sys
 from collections.abc import Sequence
 
@@ -14,6 +15,8 @@ from handhold.errors import HandholdError
 
 def main() -> None:
     """Run the command line as a process of its own."""
+    # The matrices are small, so a pool of BLAS threads costs more to start than it saves.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     status = run(sys.argv[1:])
     gc.freeze()  # Otherwise the interpreter walks all of numba's objects on its way out.
     sys.exit(status)

@@ -7,9 +7,12 @@ import typer
 import handhold
 from handhold.cli import terminal
 from handhold.cli.compose import chain, fuse
+from handhold.cli.demo import demo
 from handhold.cli.export import convert, export
 from handhold.cli.judge import recognize, review
 from handhold.cli.learn import learn
+from handhold.cli.play import play
+from handhold.cli.record import record
 from handhold.cli.show import show
 from handhold.cli.suggest import suggest
 from handhold.cli.teach import teach
@@ -40,6 +43,7 @@ def _handhold(
 
 
 for command in (
+    demo,
     learn,
     teach,
     export,
@@ -50,5 +54,7 @@ for command in (
     recognize,
     suggest,
     convert,
+    record,
+    play,
 ):
     app.command()(command)

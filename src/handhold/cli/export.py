@@ -10,7 +10,7 @@ from handhold.cli import terminal
 from handhold.cli.options import OutputFile, SkillPath, reads_recordings
 from handhold.cli.outputs import check_output, write_trajectory
 from handhold.cli.playing import Playing, plays_skill
-from handhold.errors import located
+from handhold.errors import HandholdError, located
 
 
 @plays_skill
@@ -26,6 +26,10 @@ def export(
             "MJCF file.",
         ),
     ] = None,
+    tip: Annotated[
+        str | None,
+        Option(metavar="LINK", help="With --robot: the link that a Cartesian skill moves."),
+    ] = None,
     rates: Annotated[
         bool, Option("--derivatives", help="Add velocity and acceleration columns to a table.")
     ] = False,
@@ -34,14 +38,14 @@ def export(
 
     It is evenly timed and goes from rest to rest. Limits slow it only where they must.
     """
+    if tip and not robot:
+        raise HandholdError("--tip names a link of a robot. Add --robot.")
     check_output(output, [path, robot])
     skill = handhold.load(path)
     with located(path):
         trajectory = playing.trajectory(skill)
         if robot:
-            from handhold.robot import load_robot
-
-            trajectory = load_robot(robot).command(trajectory)
+            trajectory = _for_robot(trajectory, robot, tip)
     write_trajectory(trajectory, output, rates)
 
 
@@ -65,6 +69,13 @@ def convert(
         for take, path in zip(takes, outputs, strict=True):
             write_trajectory(take, path)
             step()
+
+
+def _for_robot(trajectory: Any, robot: str, tip: str | None) -> Any:
+    from handhold.robot import load_robot
+    from handhold.robot.commanding import command
+
+    return command(load_robot(robot), trajectory, tip=tip)
 
 
 def _numbered(path: Path, count: int) -> list[Path]:

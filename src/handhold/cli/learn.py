@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -66,14 +65,9 @@ def learn(
         learn_each(recordings, output, learning, workers, reading)
         return
     check_skill_output(output, recordings)
-    learn_from(handhold.read(recordings, **reading), output, learning)
-
-
-def learn_from(takes: Sequence["Trajectory"], output: Path, learning: Learning) -> Any:
-    """Learn one skill, save it, and say what was left out."""
+    takes = handhold.read(recordings, **reading)
     with terminal.progress("Learning", len(takes)) as step:
         skill, notices = learning(takes, step)
     for notice in notices:
         terminal.tell(notice)
     write_skill(skill, output)
-    return skill

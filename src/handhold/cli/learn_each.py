@@ -57,9 +57,11 @@ def learn_each(
     """Learn every task into `folder`. Each skill is saved as it arrives, whatever the others do."""
     from joblib import Parallel, cpu_count, delayed
 
+    from handhold import formats
+
     if folder.is_file():
         raise HandholdError(f"{folder}: This is a file. With --each, give -o a folder.")
-    tasks = _tasks(sources, reading)
+    tasks = formats.tasks(sources, **reading)
     jobs = workers.jobs or (-1 if workers.scheduler else min(len(tasks), cpu_count()))
     failed = []
     with _cluster(workers.scheduler), terminal.progress("Learning tasks", len(tasks)) as step:
@@ -78,22 +80,6 @@ def learn_each(
         )
 
 
-def _tasks(sources: list[Path], reading: dict[str, Any]) -> dict[str, Callable[[], Any]]:
-    from handhold.formats import tasks
-
-    found: dict[str, Callable[[], Any]] = {}
-    for source in sources:
-        # A worker may have another working folder than ours.
-        for name, read in tasks(source.absolute(), **reading).items():
-            if name in found:
-                raise HandholdError(
-                    f"{source}: There is already a task named {name!r}. "
-                    "Learn each source into a folder of its own."
-                )
-            found[name] = read
-    return found
-
-
 def _learn(name: str, read: Callable[[], Any], learning: Any) -> _Outcome:
     """One task, on a worker. It writes no file, since it may be on another machine."""
     from handhold.formats.skill_file import to_bytes
@@ -108,15 +94,14 @@ def _learn(name: str, read: Callable[[], Any], learning: Any) -> _Outcome:
 
 
 def _save(outcome: _Outcome, path: Path) -> None:
-    from handhold.formats.atomic import replacing
+    from handhold.formats.skill_file import save_bytes
 
     for notice in outcome.notices:
         terminal.tell(notice)
     if outcome.contents is None:
         raise HandholdError(outcome.message)
     check_skill_output(path)
-    with replacing(path) as draft:
-        draft.write_bytes(outcome.contents)
+    save_bytes(outcome.contents, path)
     terminal.say(f"Wrote {path}: {outcome.message}.")
 
 

@@ -38,4 +38,6 @@ def show(
         terminal.say_json(report.facts(skill))
     elif not output:
         terminal.say(f"{path}: {report.headline(skill)}.\n")
+        terminal.say_table(report.key_figures(skill).items())
+        terminal.say("")
         terminal.say_table(report.channel_table(skill))

@@ -16,7 +16,7 @@ from typing import Any, TextIO
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CLEAR_LINE = "\r\x1b[K"
 
-_QUIET_SECONDS = 1.0  # Work that ends sooner needs no progress.
+_QUIET_SECONDS = 2.0  # Work that ends sooner, start-up included, needs no progress.
 _REDRAW_SECONDS = 0.1  # On a terminal, where the line is drawn over.
 _LOG_SECONDS = 5.0  # In a file or a pipe, where each update is a new line.
 

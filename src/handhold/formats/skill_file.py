@@ -3,14 +3,16 @@
 docs/skill-file.md gives the layout. Nothing in a file is unpickled, unpacked or run.
 """
 
+import glob
 import json
 import os
+import shutil
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -20,9 +22,8 @@ import handhold
 from handhold.channels import Channels
 from handhold.errors import HandholdError, located
 from handhold.formats.atomic import replacing
+from handhold.formats.folders import PathLike
 from handhold.skill import Skill
-
-PathLike: TypeAlias = str | os.PathLike[str]
 
 VERSION = 1
 MAX_BYTES = 256_000_000  # A skill keeps no raw takes, so real ones are a few megabytes at most.
@@ -40,14 +41,19 @@ _FAULTS = (SafetensorError, ValueError, LookupError, TypeError, AttributeError, 
 def save(skill: Skill, path: PathLike) -> None:
     """Write `skill` to `path`, atomically. The same skill always gives the same bytes."""
     with located(path):
-        data = to_bytes(skill)
-    with replacing(path) as draft:
-        draft.write_bytes(data)
+        save_bytes(to_bytes(skill), path)
+
+
+def save_bytes(data: bytes, path: PathLike) -> None:
+    """Write what `to_bytes` gave, after any update of `path` that is under way."""
+    target = Path(path).expanduser()
+    with located(path), _readable(), _locked(target) if target.is_file() else nullcontext():
+        _replace(data, path)
 
 
 def load(path: PathLike) -> Any:
     """The `Motion` or `Dynamics` that was saved at `path`, exactly."""
-    with located(path), _readable(), Path(path).open("rb") as file:
+    with located(path), _readable(), Path(path).expanduser().open("rb") as file:
         size = os.fstat(file.fileno()).st_size
         _check_length(size)
         return from_bytes(file.read(size or MAX_BYTES))  # A pipe does not know its size.
@@ -55,9 +61,9 @@ def load(path: PathLike) -> Any:
 
 def update(path: PathLike, change: Callable[[Any], Skill]) -> Skill:
     """Replace the skill at `path` with `change(skill)`, while other updates of it wait."""
-    with located(path), _readable(), _locked(Path(path)):
+    with located(path), _readable(), _locked(Path(path).expanduser()):
         skill = change(load(path))
-        save(skill, path)
+        _replace(to_bytes(skill), path)
     return skill
 
 
@@ -119,6 +125,16 @@ def from_bytes(data: bytes) -> Any:
         if _checksum(_with_checksum(data, stated, _BLANK_CHECKSUM)) != stated:
             raise HandholdError("its checksum does not match")
         return _build(text, safetensors.numpy.load(data))
+
+
+def _replace(data: bytes, path: PathLike) -> None:
+    """Write atomically, and clear away the drafts of writers that were killed."""
+    target = Path(path).expanduser()
+    if target.is_file():  # Then we hold its lock, so no other draft of it is in use.
+        for stale in target.resolve().parent.glob(f".handhold-*/{glob.escape(target.name)}"):
+            shutil.rmtree(stale.parent, ignore_errors=True)
+    with replacing(path) as draft:
+        draft.write_bytes(data)
 
 
 def _build(text: str, arrays: dict[str, Any]) -> Skill:

@@ -6,9 +6,18 @@ from typing import Any
 
 from handhold.errors import HandholdError, listing
 from handhold.formats.atomic import replacing
-from handhold.report.summary import channel_table, counted, facts, headline, labels
+from handhold.report.summary import channel_table, counted, facts, headline, key_figures, labels
 
-__all__ = ["channel_table", "counted", "facts", "headline", "labels", "page", "write"]
+__all__ = [
+    "channel_table",
+    "counted",
+    "facts",
+    "headline",
+    "key_figures",
+    "labels",
+    "page",
+    "write",
+]
 
 _PAGES = (".html", ".htm")
 _PICTURES = (".png", ".svg", ".pdf")

@@ -6,6 +6,7 @@ import numpy as np
 
 from handhold.numerics import Array
 
+_MOST_DECIMALS = 6  # A micrometre or a microradian: finer than any robot.
 _SAMPLES = 400  # Along a motion: finer than a plot or four digits can show.
 
 
@@ -63,14 +64,37 @@ def facts(skill: Any) -> dict[str, Any]:
     return common | own | {key: column.tolist() for key, column in _columns(skill).items()}
 
 
+def key_figures(skill: Any) -> dict[str, str]:
+    """The few figures that head a report."""
+    figures = {"takes": f"{skill.count:,}", "duration": f"{skill.duration:.2f} s"}
+    if skill.kind == "motion":
+        return figures | {
+            "channels that move": f"{len(skill.moving)} of {len(skill.names)}",
+            "components": f"K = {skill.mixture.components}",
+            "latent dimensions": f"q = {skill.mixture.latent_dims}",
+        }
+    return figures | {
+        "dimensions": str(len(skill.names)),
+        "region's volume": f"{skill.region().volume:.3g}",
+        "guard": "on" if skill.guard else "off",
+    }
+
+
 def channel_table(skill: Any) -> list[list[str]]:
     """A heading, and a row for each channel."""
     columns = _columns(skill)
     rows = np.column_stack(list(columns.values()))
     return [["channel", "unit", *columns]] + [
-        [name, unit or "unknown", *(f"{value:.4g}" for value in row)]
+        [name, unit or "unknown", *rounded(row)]
         for name, unit, row in zip(skill.names, skill.units, rows, strict=True)
     ]
+
+
+def rounded(values: Array) -> list[str]:
+    """Values of one channel, all with the decimals that show the largest to four digits."""
+    largest = np.abs(values).max() or 1.0
+    decimals = int(np.clip(3 - np.floor(np.log10(largest)), 0, _MOST_DECIMALS))
+    return [f"{value:z.{decimals}f}" for value in values]
 
 
 def _columns(skill: Any) -> dict[str, Array]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from handhold.errors import HandholdError
 from handhold.formats import skill_file
+from handhold.formats.folders import PathLike
 from handhold.numerics import Array
 from handhold.skill import Review
 from handhold.trajectory import Trajectory
@@ -103,7 +104,7 @@ class Lesson:
             )
         return self.skill.suggest(n, **options)
 
-    def update(self, path: skill_file.PathLike) -> Any:
+    def update(self, path: PathLike) -> Any:
         """Add this lesson's takes to the skill file that it began from, and return the result.
 
         Whatever someone else has taught to the file since then is kept as well.

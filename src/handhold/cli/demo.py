@@ -1,0 +1,111 @@
+"""`handhold demo`: the main job on simulated takes, as the commands that a user would type."""
+
+import shlex
+from collections.abc import Sequence
+from contextlib import chdir
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Context, Exit, Option
+
+import handhold
+from handhold.cli import terminal
+from handhold.errors import HandholdError
+
+_ABOUT = "`handhold demo` wrote this folder, and writes over it. All its takes are simulated.\n"
+_SHIFT = "1.3"  # Seconds between the arms and the legs in Cho and Jo's example.
+_ACTIVE_ROUNDS = 3
+
+
+def demo(
+    context: Context,
+    folder: Annotated[
+        Path, Option("--output", "-o", metavar="FOLDER", help="Where to write.")
+    ] = Path("handhold-demo"),
+) -> None:
+    """See it all work, on simulated takes."""
+    _claim(folder)
+    terminal.say(f"Working in {folder}/, with simulated takes.")
+    tour = _Tour(context)
+    with chdir(folder):
+        tour.learn_a_wave()
+        tour.fuse_limbs()
+        tour.teach_actively()
+    terminal.say("\nOpen these in a browser:")
+    for name in ("wave", "fused", "reach"):
+        terminal.say(f"  {folder / name}.html")
+    terminal.say("Then learn from your own recordings: handhold learn RECORDING... -o my.skill")
+
+
+def _claim(folder: Path) -> None:
+    """Work only in an empty folder, or in one that an earlier demo wrote."""
+    about = folder / "README.txt"
+    ours = about.is_file() and about.read_bytes() == _ABOUT.encode()
+    if folder.exists() and not ours and any(folder.iterdir()):
+        raise HandholdError(
+            f"{folder}: The demo could overwrite the files here. Give -o a new or empty folder."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    about.write_bytes(_ABOUT.encode())
+
+
+class _Tour:
+    """Each part records simulated takes, and then runs real commands on them."""
+
+    def __init__(self, context: Context) -> None:
+        self._root: Any = context.find_root().command
+
+    def learn_a_wave(self) -> None:
+        from handhold.simulated.gestures import NAO_GESTURES
+
+        terminal.say("\n1. Learn a NAO's wave, add a take later, and export it")
+        *takes, extra = NAO_GESTURES["wave"].takes(9)
+        _record("wave", takes)
+        self._run("learn wave -o wave.skill")
+        handhold.write(extra, "wave-extra.csv")
+        self._run("teach wave.skill wave-extra.csv")
+        self._run("export wave.skill -o wave.csv")
+        self._run("show wave.skill -o wave.html")
+
+    def fuse_limbs(self) -> None:
+        from handhold.simulated.gestures import NAO_GESTURES
+
+        terminal.say("\n2. Teach two arm raises and a sit-down apart, and fuse them")
+        for name in ("left_arm_raise", "right_arm_raise", "sit_down"):
+            _record(name, NAO_GESTURES[name].takes(4))
+            self._run(f"learn {name} -o {name}.skill")
+        self._run("fuse left_arm_raise.skill right_arm_raise.skill -o both_arms.skill")
+        self._run(f"fuse both_arms.skill sit_down.skill --delay {_SHIFT} -o fused.skill")
+        self._run("export fused.skill -o fused.csv")
+        self._run("show fused.skill -o fused.html")
+
+    def teach_actively(self) -> None:
+        from handhold.simulated.reaches import Teacher
+
+        terminal.say("\n3. Learn to reach a goal, and let the robot ask where to be shown next")
+        teacher = Teacher()
+        box = ",".join(f"{low:g}:{high:g}" for low, high in zip(*teacher.workspace, strict=True))
+        first = teacher.takes(2)
+        paths = _record("reach", first)
+        self._run(f"learn --dynamics {' '.join(paths)} -o reach.skill")
+        for number in range(len(first) + 1, len(first) + 1 + _ACTIVE_ROUNDS):
+            self._run(f"suggest reach.skill --workspace {box}")
+            [start] = handhold.load("reach.skill").suggest(workspace=teacher.workspace)
+            [path] = _record("reach", [teacher.take(start, seed=number)], number)
+            self._run(f"teach reach.skill {path}")
+        self._run("export reach.skill --start 0.25,0.2 -o reach.csv")
+        self._run(f"show reach.skill --workspace {box} -o reach.html")
+
+    def _run(self, line: str) -> None:
+        terminal.say(f"$ handhold {line}")
+        if status := self._root.main(shlex.split(line), "handhold", standalone_mode=False):
+            raise Exit(status)  # Ctrl-C.
+
+
+def _record(folder: str, takes: Sequence[Any], first: int = 1) -> list[str]:
+    """Write simulated takes as a robot's logger would, and return their paths."""
+    paths = [f"{folder}/take_{first + index:02}.csv" for index in range(len(takes))]
+    for take, path in zip(takes, paths, strict=True):
+        handhold.write(take, path)
+    terminal.say(f"Simulated {paths[0]}" + f" to {Path(paths[-1]).name}" * (len(paths) > 1) + ".")
+    return paths
