@@ -1,19 +1,22 @@
-"""From a smooth curve to the evenly timed samples that a robot plays."""
+"""From a smooth curve to the evenly timed samples that a robot plays, within its limits."""
 
 import math
-from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
 from handhold.channels import Channels
 from handhold.checks import check_size, positive
-from handhold.limits import Limits
+from handhold.errors import LimitError
+from handhold.limits import Bounds, Limits, bounds_of
 from handhold.numerics import Array
+from handhold.numerics.retiming import Retiming
+from handhold.numerics.spline import Curve
+from handhold.numerics.survey import Path, Survey
+from handhold.ranges import within_range
 from handhold.trajectory import Trajectory
 
-# From (n,) times to positions, velocities and accelerations, each (n, d).
-Path: TypeAlias = Callable[[Array], tuple[Array, Array, Array]]
+SLACK = 1.0005  # A peak this close above a limit is taken to be on it.
+HURRY = 4.0  # To meet a duration, no part goes more than this much faster than taught, or asked.
 
 
 def play(
@@ -24,14 +27,114 @@ def play(
     rate: float,
     duration: float | None = None,
     limits: Limits | None = None,
+    knots: int = 0,
 ) -> Trajectory:
-    """Sample a curve that goes from rest to rest on [0, end], and holds outside."""
+    """Samples 1 / `rate` apart of a curve that goes from rest to rest on [0, end].
+
+    Args:
+        curve: Has continuous acceleration, and holds outside its span.
+        duration: Seconds that the result lasts; by default `end`, and more if the limits need it.
+        limits: The path is kept, and slowed only where it would break them.
+        knots: How many pieces the curve has, if they may be too short to be seen otherwise.
+
+    Raises:
+        LimitError: The curve leaves the position range, or `duration` is too short.
+    """
     rate = positive(rate, "a rate")
-    duration = end if duration is None else positive(duration, "a duration")
+    duration = None if duration is None else positive(duration, "a duration")
+    if limits is None:
+        return _trajectory(*_evenly(curve, end, duration or end, rate, channels), channels)
+
+    bounds, survey = bounds_of(limits, channels), Survey(curve, end, 4 * knots)
+    if (inside := within_range(survey, bounds, channels)) is not curve:
+        survey = Survey(inside, end, survey.steps)
+    if _keeps_limits(survey, bounds, end / (duration or end)):
+        time, p, v, a = _evenly(inside, end, duration or end, rate, channels)
+    else:
+        retiming = Retiming(survey, bounds.velocity, bounds.acceleration)
+        clock = retiming.clock(1.0) if duration is None else _clock_lasting(duration, retiming, end)
+        time, s, pace, change = _evenly(
+            clock, clock.duration, duration or clock.duration, rate, channels
+        )
+        p, v, a = inside(s[:, 0])
+        v, a = v * pace, a * pace**2 + v * change
+    _check_rates(time, v, a, bounds, channels)
+    return _trajectory(time, np.clip(p, bounds.low, bounds.high), v, a, channels)
+
+
+def within(trajectory: Trajectory, limits: Limits | None, *, rate: float) -> Trajectory:
+    """`play` for ready samples that go from rest to rest, with their rates."""
+    given = trajectory
+    curve = Curve(given.time, given.positions, given.velocities, given.accelerations)
+    return play(curve, given.duration, given.channels, rate=rate, limits=limits, knots=len(given))
+
+
+def _evenly(
+    curve: Path, end: float, duration: float, rate: float, channels: Channels
+) -> tuple[Array, Array, Array, Array]:
+    """Times, and the curve's states at them when it is played evenly over `duration`."""
     check_size(duration * rate + 1, len(channels))
     time = np.arange(max(math.ceil(duration * rate - 1e-9), 1) + 1) / rate
     pace = end / duration
     phase = time * pace
     phase[-1] = end
     p, v, a = curve(phase)
-    return Trajectory(time, p, channels, velocities=v * pace, accelerations=a * pace**2)
+    return (time, p, v, a) if pace == 1 else (time, p, v * pace, a * pace**2)
+
+
+def _trajectory(time: Array, p: Array, v: Array, a: Array, channels: Channels) -> Trajectory:
+    return Trajectory(time, p, channels, velocities=v, accelerations=a)
+
+
+def _keeps_limits(survey: Survey, bounds: Bounds, pace: float) -> bool:
+    tops = {1: SLACK * bounds.velocity / pace, 2: SLACK * bounds.acceleration / pace**2}
+    return all((survey.peaks[order] <= top).all() for order, top in tops.items()) and all(
+        (np.abs(survey.extremes(order, -top, top)) <= top).all() for order, top in tops.items()
+    )
+
+
+def _clock_lasting(duration: float, retiming: Retiming, end: float) -> Curve:
+    """The most even clock that ends by `duration`, found by false position on 1 / pace."""
+
+    def hurried(seconds: float) -> float:
+        return HURRY * max(1.0, end / seconds)
+
+    clock = retiming.clock(hurried(duration))
+    if clock.duration > duration:
+        shortest = duration
+        while (needed := retiming.clock(hurried(shortest)).duration) > shortest:
+            shortest = _rounded_up(needed)
+        raise LimitError(
+            f"A duration of {duration:g} s is too short for the limits. The shortest possible is "
+            f"{shortest:g} s. Ask for that or more, or leave the duration out."
+        )
+
+    quick, slow = 1 / hurried(duration), duration / end
+    late = retiming.clock(1 / slow).duration - duration
+    for _ in range(12):
+        early = duration - clock.duration
+        if early <= 1e-3 * duration:
+            break
+        middle = quick + (slow - quick) * early / (early + max(late, 0))
+        trial = retiming.clock(1 / middle)
+        if trial.duration <= duration:
+            quick, clock, late = middle, trial, late / 2
+        else:
+            slow, late = middle, trial.duration - duration
+    return clock
+
+
+def _rounded_up(seconds: float) -> float:
+    """To four digits, and so that it reads back the same from a message."""
+    return float(f"{seconds * 1.0006:.4g}")
+
+
+def _check_rates(time: Array, v: Array, a: Array, bounds: Bounds, channels: Channels) -> None:
+    """Refuse what was too abrupt for the survey to see, so that no sample breaks a limit."""
+    broken = (np.abs(v) > 1.001 * bounds.velocity) | (np.abs(a) > 1.001 * bounds.acceleration)
+    if broken.any():
+        row, column = np.argwhere(broken)[0]
+        raise LimitError(
+            f"{channels.names[column]} changes too abruptly at {time[row]:.2f} s to be slowed to "
+            "its limits. Teach that part more smoothly, or set no limit on this channel."
+        )

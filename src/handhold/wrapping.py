@@ -5,8 +5,8 @@ A turn is 2π or 360. Where the unit is unknown the values tell which, and the u
 
 import math
 import re
-from functools import cached_property
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 

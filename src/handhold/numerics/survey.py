@@ -1,0 +1,112 @@
+"""How far and how fast a smooth curve goes, found from samples of it."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from handhold.numerics import Array
+from handhold.numerics.jit import kernel
+
+# From (n,) times to positions, velocities and accelerations, each (n, d).
+Path: TypeAlias = Callable[[Array], tuple[Array, Array, Array]]
+
+FEWEST_STEPS = 1024
+MOST_VALUES = 4_000_000  # Steps times channels, past which a survey is not refined: 100 MB.
+_ZOOM = np.linspace(-1, 1, 65)  # Where to look, in steps, around a sample that may hide a peak.
+_MOST_ZOOMS = 512
+
+
+class Survey:
+    """A curve on [0, end], sampled evenly and finely enough to show its accelerations.
+
+    Attributes:
+        states: Positions, velocities and accelerations at `time`, each (n, d).
+        low, high: (3, d) their least and greatest samples.
+    """
+
+    def __init__(self, curve: Path, end: float, steps: int = 0) -> None:
+        self.curve, self.end = curve, end
+        self._sample(max(steps, FEWEST_STEPS))
+        while not self._resolved() and 2 * self.states[0].size < MOST_VALUES:
+            self._sample(2 * self.steps)
+
+    @property
+    def peaks(self) -> Array:
+        """(3, d) the largest magnitudes sampled."""
+        return np.maximum(self.high, -self.low)
+
+    def extremes(self, order: int, low: Array, high: Array) -> tuple[Array, Array]:
+        """The least and greatest of a derivative, exact where they pass `low` or `high` (d,)."""
+        low, high = np.minimum(low, self.low[order]), np.maximum(high, self.high[order])
+        slack = 1e-10 * self.peaks[order] + 1e-300
+        room = np.minimum(self.low[order] - low, high - self.high[order])
+        if (self._bends[order] / 2 <= room + slack).all():
+            return self.low[order], self.high[order]
+        least, most = np.empty((2, *self.states[order].shape))
+        _envelope(self.states[order], 0, 1, least, most)
+        doubt = (np.maximum(low - least, most - high) / slack).max(axis=1)
+        rows = np.argsort(-doubt)[: min(max(np.count_nonzero(doubt > 1), 1), _MOST_ZOOMS)]
+        close = self.curve((self.time[rows, None] + _ZOOM * self.time[1]).ravel())[order]
+        return np.minimum(self.low[order], close.min(0)), np.maximum(self.high[order], close.max(0))
+
+    def envelopes(self, cells: int) -> Array:
+        """(4, cells, d) least and greatest velocity, then acceleration, in each of even cells.
+
+        Each cell reaches half way into its neighbours.
+        """
+        half = max(-(-self.steps // (2 * cells)), 2)
+        _, velocities, accelerations = self._states(2 * half * cells)
+        bounds = np.empty((4, cells, velocities.shape[1]))
+        _envelope(velocities, half, 2 * half, bounds[0], bounds[1])
+        _envelope(accelerations, half, 2 * half, bounds[2], bounds[3])
+        return bounds
+
+    def _states(self, steps: int) -> list[Array]:
+        states = self.curve(np.linspace(0, self.end, steps + 1))
+        return [np.require(values, np.float64, "CW") for values in states]
+
+    def _sample(self, steps: int) -> None:
+        self.steps, self.time = steps, np.linspace(0, self.end, steps + 1)
+        self.states = self._states(steps)
+        self.low, self.high, self._bends = np.empty((3, 3, self.states[0].shape[1]))
+        for order, values in enumerate(self.states):
+            _summarise(values, self.low[order], self.high[order], self._bends[order])
+
+    def _resolved(self) -> bool:
+        """Whether accelerations change gradually, and account for how the positions bend."""
+        position, _, acceleration = self.peaks
+        rounding, squared = 1e-12 * position, self.time[1] ** 2
+        gradual = self._bends[2] * squared <= 0.5 * acceleration * squared + rounding
+        return bool((gradual & (self._bends[0] <= 1.1 * acceleration * squared + rounding)).all())
+
+
+@kernel
+def _summarise(values: Array, low: Array, high: Array, bends: Array) -> None:
+    """Each column's least and greatest value, and its largest second difference."""
+    last = len(values) - 1
+    for c in range(values.shape[1]):
+        least, most = min(values[0, c], values[last, c]), max(values[0, c], values[last, c])
+        bend = 0.0
+        for i in range(1, last):
+            least, most = min(least, values[i, c]), max(most, values[i, c])
+            bend = max(bend, abs(values[i - 1, c] - 2 * values[i, c] + values[i + 1, c]))
+        low[c], high[c], bends[c] = least, most, bend
+
+
+@kernel
+def _envelope(values: Array, reach: int, width: int, low: Array, high: Array) -> None:
+    """Bounds on the curve within each run of `width` steps, and `reach` steps to either side.
+
+    A corner between two samples stands at most half of their second difference above them.
+    """
+    last = len(values) - 1
+    for cell in range(len(low)):
+        rows = range(max(cell * width - reach, 0), min((cell + 1) * width + reach, last) + 1)
+        for c in range(values.shape[1]):
+            least, most = np.inf, -np.inf
+            for i in rows:
+                j = min(max(i, 1), last - 1)
+                hidden = abs(values[j - 1, c] - 2 * values[j, c] + values[j + 1, c]) / 2
+                least, most = min(least, values[i, c] - hidden), max(most, values[i, c] + hidden)
+            low[cell, c], high[cell, c] = least, most
