@@ -13,6 +13,8 @@ from handhold.takes import prepare
 from handhold.trajectory import Trajectory
 
 JURY = 24  # The most takes that the others are judged by, so that the cost stays linear.
+LENIENCE = 1.3  # The threshold: the most typical takes vary less than good ones do.
+HEARINGS = 4
 
 
 def find_misfits(
@@ -21,7 +23,7 @@ def find_misfits(
     """Why each take that does not fit does not, by its index.
 
     The more typical half of the takes judges the rest. Those that pass then join it, and the
-    remaining ones get a second hearing, since the whole group varies more than its core.
+    remaining ones are heard again, since the whole group varies more than its core.
     """
     sketches, misfits = _sketches(takes)
     if len(sketches) < 2:
@@ -29,10 +31,10 @@ def find_misfits(
     order = [list(sketches)[i] for i in _typical_first(np.array(list(sketches.values())))]
     core = (len(order) + 1) // 2
     accepted, doubted = order[:core], order[core:]
-    for _ in range(2):
+    for _ in range(HEARINGS):
         jury = accepted[:: -(-len(accepted) // JURY)]
         skill = learn([takes[i] for i in jury])
-        reviews = {i: skill.review(takes[i]) for i in doubted}
+        reviews = {i: skill.review(takes[i], LENIENCE) for i in doubted}
         accepted += [i for i in doubted if reviews[i].consistent]
         doubted = [i for i in doubted if not reviews[i].consistent]
         if len(doubted) in (0, len(reviews)):

@@ -35,10 +35,9 @@ def prepare(take: Trajectory, coordinates: Coordinates, near: Array | None = Non
         TakeError: The take never moves, or has a long gap in mid-motion.
     """
     take = take.matched_to(coordinates.channels)
-    raw = coordinates.encode(take.positions, near)
-    raw = raw if raw.flags.carray else raw.copy()
-    activity = Activity.of(raw, coordinates)
     with located(take.source):
+        raw = coordinates.encode(take.positions, near)
+        activity = Activity.of(raw, coordinates)
         _check_moves(raw, activity)
         first, last = _moving_span(take.time, raw, activity)
         time, moving = take.time[first : last + 1], raw[first : last + 1]

@@ -130,6 +130,12 @@ class Trajectory(OnChannels):
         """The same movement in the column order and units of `channels`, which has our names."""
         if channels == self.channels:
             return self
+        spelled = {name.lower(): name for name in channels.names}
+        if set(self.names) != set(channels.names) and len(self.names) == len(spelled):
+            if {name.lower() for name in self.names} == set(spelled):  # Only the case differs.
+                renamed = Channels(tuple(spelled[n.lower()] for n in self.names), self.units)
+                take = Trajectory(self.time, self.positions, renamed, source=self.source)
+                return take.matched_to(channels)
         with located(self.source):
             missing = [name for name in channels.names if name not in self.names]
             extra = [name for name in self.names if name not in channels.names]

@@ -15,8 +15,9 @@ FLOOR = 1e-4  # Of the latent variance: added to each node's, which one take lea
 TRUSTED_TAKES = 30  # More takes than this would only raise K without end.
 # How far the regression may be from the mean: shares of the motion's standard deviation, and of
 # the mean's standard error.
-MISFIT, CHANCE = 0.015, 0.3
-RIDGE = 1e-6
+MISFIT, CHANCE = 0.01, 0.2
+OVERLAP = 2.0  # Times EM's spread in time, with which the lines would meet at corners.
+RIDGE = 1e-6  # Holds a line to EM's where the path does not determine it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +30,9 @@ class Components:
     centres: Array  # (K, q): μₛ.
     slopes: Array  # (K, q) a second: Σₛₜ / Σₜₜ.
     covariances: Array  # (K, q, q): Σₛₛ given the time.
+    variances: Array  # (K, d): of the takes in each coordinate, outside the latent space too.
     origin: Array  # (d,): v.
     basis: Array  # (d, q): W.
-    residual: Array  # (d,): the takes' variance outside the latent space.
 
     @classmethod
     def fit(
@@ -59,10 +60,10 @@ class Components:
                 break
             fewest = min(math.ceil(1.5 * len(merged.weights)), most)
 
-        covariances = np.tensordot(gates / gates.sum(axis=0), scatter, axes=(0, 0))
-        inside = ((space.basis @ scatter.mean(axis=0)) * space.basis).sum(axis=1)
-        residual = np.maximum(moments.variance.mean(axis=0) - inside, 0)
-        return cls(*timing, centres, slopes, covariances, space.origin, space.basis, residual)
+        nearest = gates**4 / (gates**4).sum(axis=0)  # The gates overlap, and would blur the spread.
+        covariances = np.tensordot(nearest, scatter, axes=(0, 0))
+        variances = nearest.T @ moments.variance
+        return cls(*timing, centres, slopes, covariances, variances, space.origin, space.basis)
 
     def regress(self, time: Array) -> tuple[Array, Array]:
         """Eq. 2 and 21: the mean (n, d) and covariance (n, d, d) in coordinates at (n,) times.
@@ -71,8 +72,12 @@ class Components:
         """
         gates = _gates(self.weights, self.times, self.time_spreads, time)
         latent = gates @ self.centres + (gates * (time[:, None] - self.times)) @ self.slopes
-        lifted = self.basis @ self.covariances @ self.basis.T + np.diag(self.residual)
-        lifted = (lifted + lifted.transpose(0, 2, 1)) / 2
+        lifted = self.basis @ self.covariances @ self.basis.T
+        diagonal = np.arange(len(self.basis))
+        inside = np.maximum(lifted[:, diagonal, diagonal], self.variances)
+        shrink = np.sqrt(np.maximum(self.variances, 0) / np.where(inside > 0, inside, 1.0))
+        lifted = (lifted + lifted.transpose(0, 2, 1)) / 2 * (shrink[:, :, None] * shrink[:, None])
+        lifted[:, diagonal, diagonal] = self.variances
         return self.origin + latent @ self.basis.T, np.tensordot(gates, lifted, axes=1)
 
 
@@ -114,10 +119,11 @@ def _lines(
     EM fits each line alone, and their blend cuts every corner. A compact motion learns from its
     own regression, and would cut them again at each teaching. Least squares leaves none cut.
     """
-    times, spreads = mixture.means[:, 0], np.sqrt(mixture.covariances[:, 0, 0])
+    times, spreads = mixture.means[:, 0], OVERLAP * np.sqrt(mixture.covariances[:, 0, 0])
     gates = _gates(mixture.weights, times, spreads, clock)
     design = np.hstack([gates, gates * (clock[:, None] - times) / spreads])
-    lines = np.vstack([mixture.means[:, 1:], mixture.covariances[:, 0, 1:] / spreads[:, None]])
+    slopes = mixture.covariances[:, 0, 1:] / mixture.covariances[:, 0, :1]
+    lines = np.vstack([mixture.means[:, 1:], slopes * spreads[:, None]])
     normal = design.T @ design + RIDGE * np.eye(len(lines))
     lines += np.linalg.solve(normal, design.T @ (path - design @ lines))
     misfit = ((path - design @ lines) ** 2).sum() / len(path)

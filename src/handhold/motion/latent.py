@@ -48,4 +48,10 @@ class LatentSpace:
         largest = np.abs(directions).argmax(axis=0)
         directions *= np.sign(directions[largest].diagonal())
         lengths = np.divide(1, weights, out=np.zeros(len(weights)), where=moves)
-        return cls(origin, directions * lengths[:, None], directions * weights[:, None])
+        basis, into = directions * lengths[:, None], directions * weights[:, None]
+
+        # The takes' scatter tilts the directions off the mean path. Least squares tilts them back.
+        path = offsets @ into
+        normal = directions.T @ (shared + scatter / moments.count) @ directions
+        missed = path.T @ (offsets - path @ basis.T) / len(path)
+        return cls(origin, basis + np.linalg.solve(normal, missed).T, into)

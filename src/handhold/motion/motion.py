@@ -112,7 +112,13 @@ class Motion(Skill):
         `duration` plays it faster or slower. `limits` stretch time where they need to.
         """
         return play(
-            self._readout, self.duration, self.channels, rate=rate, duration=duration, limits=limits
+            self._readout,
+            self.duration,
+            self.channels,
+            rate=rate,
+            duration=duration,
+            limits=limits,
+            knots=len(self.memory.curve.knots),
         )
 
     def at(self, time: ArrayLike) -> tuple[Array, Array, Array]:
