@@ -91,7 +91,8 @@ def _check_gaps(time: Array, points: Array, scale: Array) -> None:
     usual = np.median(steps)
     moved = (np.abs(np.diff(points, axis=0)) / scale).max(axis=1)
     for row in np.flatnonzero(steps > max(LONG_GAP, 10 * usual)):
-        under_way = moved[max(row - 3, 0) : row + 4].sum() > 7 * CRAWL * moved.mean()
+        sides = points.take([row - 5, row, row + 1, row + 6], axis=0, mode="clip") / scale
+        under_way = np.abs(sides[::2] - sides[1::2]).max(axis=1).min() > 5 * CRAWL * moved.mean()
         if moved[row] > UNDER_WAY or (under_way and steps[row] > 0.25 * usual * len(steps)):
             raise TakeError(
                 f"The take has a gap of {steps[row]:.3g} s in mid-motion, from {time[row]:.2f} s "

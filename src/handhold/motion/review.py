@@ -18,7 +18,7 @@ FIRST_LEEWAY = 0.25  # Of its size after one take, which shows no spread; it fad
 GLANCE = (
     1 / 20
 )  # Of the nodes: what strays for less than this, such as a gripper's edge, counts less.
-LAG = 0.22  # Of the duration: how far ahead or behind a take may be at any point.
+LAG = 0.18  # Of the duration: how far ahead or behind a take may be at any point.
 TEMPO = 3.0  # How many times slower or faster it may be overall.
 
 

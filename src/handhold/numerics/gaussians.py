@@ -25,10 +25,9 @@ def pooled(parts: Gaussians, shares: Array) -> Gaussians:
     weights = mass.sum(axis=0)
     mass = (mass / weights).T
     means = mass @ parts.means
-    offsets = parts.means - means[:, None]
-    within = mass @ parts.covariances.reshape(len(shares), -1)
-    between = (offsets * mass[:, :, None]).transpose(0, 2, 1) @ offsets
-    return Gaussians(weights, means, within.reshape(between.shape) + between)
+    squares = parts.covariances + parts.means[:, :, None] * parts.means[:, None]
+    pooled_squares = (mass @ squares.reshape(len(shares), -1)).reshape(-1, *squares.shape[1:])
+    return Gaussians(weights, means, pooled_squares - means[:, :, None] * means[:, None])
 
 
 def merge_neighbours(row: Gaussians, penalty: float, fewest: int, most: int) -> Gaussians:

@@ -1,0 +1,184 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import handhold as hh
+from handhold.simulated.gestures import NAO_GESTURES, Gesture
+from tests.strokes import (
+    assert_fit_for_a_robot,
+    changed,
+    logged,
+    on_phase,
+    peak_acceleration,
+    stroke,
+)
+
+
+def assert_follows(fused, source, names, start=0.0):
+    times = np.linspace(-1, fused.duration + 1, 300)
+    for query in (lambda m, t: m.at(t)[0], lambda m, t: m.at(t)[2]):
+        got = query(fused, times)[:, [fused.names.index(name) for name in names]]
+        wanted = query(source, times - start)[:, [source.names.index(name) for name in names]]
+        np.testing.assert_allclose(got, wanted, atol=1e-3)
+
+
+def assert_is_a_full_motion(motion, tmp_path):
+    assert_fit_for_a_robot(motion)
+    times = np.linspace(0, motion.duration, 200)
+    assert np.abs(motion.mixture.regress(times)[0] - on_phase(motion)).max() < 0.1
+    assert motion.spread(times).max() > 0.01
+    motion.save(tmp_path / "made.skill")
+    loaded, again = hh.load(tmp_path / "made.skill"), motion.trajectory()
+    assert hh.chain(loaded, loaded).trajectory() == hh.chain(motion, motion).trajectory()
+    assert loaded.review(again).score < 0.2
+    taught = loaded.teach(again)
+    assert taught.count == motion.count + 1
+    assert np.abs(on_phase(taught) - on_phase(motion)).max() < 0.1
+
+
+@given(st.floats(-6, 6) | st.sampled_from([1e-9, 1e-5, -2e-5]))
+def test_each_fused_joint_follows_its_own_motion_throughout(nao, delay):
+    legs, arm = nao["sit_down"], nao["right_arm_raise"]
+    fused = hh.fuse(legs, arm, delay=delay)
+    taken = arm.names[-6:]
+    assert_follows(fused, arm, taken, max(delay, 0))
+    assert_follows(fused, legs, legs.names[:-6], max(-delay, 0))
+    assert fused.duration == pytest.approx(max(legs.duration, arm.duration + delay) - min(delay, 0))
+    assert fused.count == min(legs.count, arm.count)
+
+
+def test_the_papers_fusion_is_a_full_motion(nao, tmp_path):
+    arms = hh.fuse(nao["left_arm_raise"], nao["right_arm_raise"])
+    fused = hh.fuse(nao["sit_down"], arms, delay=1.3)
+    assert set(fused.moving) == set(arms.moving + nao["sit_down"].moving)
+    column = fused.names.index("LElbowRoll")
+    assert fused.spread(2.3)[column] == pytest.approx(arms.spread(1.0)[column], rel=0.02)
+    assert_is_a_full_motion(fused, tmp_path)
+
+
+def test_fusing_motions_with_other_joints_and_units():
+    arm = logged({"elbow": lambda t: stroke(t, 0, 2), "wrist": lambda t: 1}, 2, units="rad")
+    hand = {"wrist": lambda t: 90 * stroke(t, 0, 1), "grip": lambda t: stroke(t, 1, 2)}
+    hand = logged(hand, 2, units=["deg", "none"])
+    fused = hh.fuse(hh.Motion.learn([arm]), hh.Motion.learn([hand]))
+    assert (fused.names, fused.units) == (("elbow", "wrist", "grip"), ("rad", "rad", "none"))
+    np.testing.assert_allclose(on_phase(fused)[[0, -1]], [[0, 0, 0], [1, np.pi / 2, 1]], atol=1e-3)
+
+
+def test_joints_that_both_move_must_be_chosen(nao):
+    wave, other = nao["wave"], nao["right_arm_raise"]
+    with pytest.raises(hh.HandholdError, match=r"Both motions move RShoulderPitch.*--joints"):
+        hh.fuse(wave, other)
+    assert_follows(hh.fuse(wave, other, ["RElbowRoll"]), other, ["RElbowRoll"])
+    with pytest.raises(hh.HandholdError, match="did you mean 'LElbow"):
+        hh.fuse(wave, other, ["LElbow"])
+    with pytest.raises(hh.HandholdError, match="Only motions"):
+        hh.fuse(wave, "bow")
+
+
+def test_the_real_bells_are_rung_each_by_its_own_arm(recordings):
+    left, right = (hh.Motion.learn(hh.read(recordings / f"nao/BellRing{side}")) for side in "LR")
+    for fused in (hh.fuse(left, right), hh.fuse(right, left)):
+        assert_follows(fused, left, [name for name in left.names if name[0] == "L"])
+        assert_follows(fused, right, [name for name in left.names if name[0] == "R"])
+
+
+@given(st.lists(st.integers(0, 1000), min_size=3, max_size=3))
+def test_chaining_is_associative_and_no_harsher_than_its_parts(seeds):
+    a, b, c = parts = [hh.Motion.learn(Gesture.random(s, 5, 1 + s % 4).takes(2)) for s in seeds]
+    chained = hh.chain(a, b, c)
+    for other in (hh.chain(hh.chain(a, b), c), hh.chain(a, hh.chain(b, c))):
+        np.testing.assert_allclose(on_phase(other), on_phase(chained), atol=1e-9)
+    assert peak_acceleration(chained) <= 1.01 * max(map(peak_acceleration, parts))
+    np.testing.assert_allclose(chained.at(a.duration / 2), a.at(a.duration / 2), atol=1e-9)
+    np.testing.assert_allclose(
+        chained.at(chained.duration - 0.3), c.at(c.duration - 0.3), atol=1e-6
+    )
+
+
+def test_a_chain_is_a_full_motion_whatever_the_column_order(nao, tmp_path):
+    takes = NAO_GESTURES["sit_down"].takes(3)
+    backwards = hh.Motion.learn([take.select(take.names[::-1]) for take in takes])
+    chained = hh.chain(nao["wave"], backwards)
+    np.testing.assert_allclose(on_phase(chained)[-1], on_phase(backwards)[-1, ::-1])
+    assert_is_a_full_motion(chained, tmp_path)
+
+
+def test_motions_that_meet_need_no_bridge(motion):
+    back = motion.adapt(start=on_phase(motion)[-1])
+    assert hh.chain(motion, back).duration == pytest.approx(2 * motion.duration, abs=0.03)
+    with pytest.raises(hh.HandholdError, match="not all have joint7"):
+        hh.chain(motion, hh.Motion.learn(motion.trajectory().select(motion.names[:-1])))
+
+
+@given(st.integers(0, 1000), st.integers(1, 4), st.sets(st.integers(0, 10), min_size=1))
+def test_adapting_hits_each_posture_and_never_overshoots(seed, count, tenths):
+    motion = hh.Motion.learn(Gesture.random(seed, 3, 3).takes(count))
+    rng = np.random.default_rng(seed)
+    offsets = {motion.duration * tenth / 10: rng.uniform(-0.1, 0.1, 3) for tenth in tenths}
+    via = {time: motion.at(time)[0] + offset for time, offset in offsets.items()}
+    adapted = motion.adapt(via=via)
+    for time, posture in via.items():
+        np.testing.assert_allclose(adapted.at(time)[0], posture, atol=1e-9)
+    moved = np.abs(on_phase(adapted, 1000) - on_phase(motion, 1000)).max(axis=0)
+    assert (moved <= 1.02 * np.abs(list(offsets.values())).max(axis=0)).all()
+    assert_fit_for_a_robot(adapted)
+
+
+def test_adapting_some_channels_leaves_the_rest_and_the_other_end(nao, tmp_path):
+    wave = nao["wave"]  # It ends where it starts.
+    adapted = wave.adapt(goal={"RElbowRoll": 1.0}, via={2.0: {"HeadYaw": 0.4}})
+    assert_follows(adapted, wave, sorted(set(wave.names) - {"RElbowRoll", "HeadYaw"}))
+    np.testing.assert_allclose(adapted.at(0.0)[0], wave.at(0.0)[0])
+    assert adapted.at(99.0)[0][wave.names.index("RElbowRoll")] == pytest.approx(1.0)
+    assert adapted.at([2.0, 99.0])[0][:, 0] == pytest.approx([0.4, wave.at(99.0)[0][0]])
+    assert_is_a_full_motion(adapted, tmp_path)
+
+
+def test_moving_both_ends_alike_moves_the_whole_motion(motion):
+    path = on_phase(motion) + 0.3
+    np.testing.assert_allclose(on_phase(motion.adapt(path[0], path[-1])), path, atol=1e-9)
+
+
+def test_many_via_points_along_a_ramp_are_passed_without_stopping_at_each(motion):
+    times = np.linspace(0, motion.duration, 21)
+    via = {time: motion.at(time)[0] + stroke(time, 0, motion.duration) for time in times}
+    assert peak_acceleration(motion.adapt(via=via)) < 1.3 * peak_acceleration(motion)
+
+
+@pytest.mark.parametrize("loose", [1.0, 3.0])
+def test_it_bends_most_where_the_takes_varied_most(loose):
+    def take(seed):
+        size = np.random.default_rng(seed).normal(0, 0.15)
+        y = lambda t: size * np.exp(-(((t - loose) / 0.6) ** 2))  # noqa: E731
+        return logged({"x": lambda t: 1 + t, "y": y}, 4.0, seed)
+
+    motion = hh.Motion.learn([take(seed) for seed in range(10)])
+    middle = motion.duration / 2
+    adapted = motion.adapt(via={middle: {"y": 0.2}})
+    times = [middle + (loose - 2), middle - (loose - 2)]
+    there, mirrored = (adapted.at(times)[0] - motion.at(times)[0])[:, 1]
+    assert there > 1.5 * mirrored >= 0
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"goal": [1, 2]}, "Expected 7 values for the goal"),
+        ({"start": {"joint": 1}}, "did you mean"),
+        ({"goal": {"joint1": np.nan}}, "finite"),
+        ({"via": {99: {"joint1": 0}}}, "misses the via-point at 99 s"),
+        ({"via": [1.0]}, "seconds: posture"),
+        ({"via": {0.01: {"joint1": 3}}}, "would jump"),
+        ({"start": {"joint1": 0}, "via": {0: {"joint1": 1}}}, "Another posture"),
+    ],
+)
+def test_bad_postures_are_refused(motion, keywords, message):
+    with pytest.raises(hh.HandholdError, match=message):
+        motion.adapt(**keywords)
+
+
+def test_a_compact_motion_can_be_a_part(takes, motion):
+    shifted = hh.Motion.learn([changed(takes[0], positions=takes[0].positions + 0.1)])
+    assert_fit_for_a_robot(hh.chain(motion.compact(), shifted).adapt(goal=np.zeros(7)).compact())

@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+
+import handhold as hh
+from handhold.coordinates import Coordinates
+from handhold.errors import TakeError
+from handhold.takes import prepare
+from tests.strokes import changed, logged, stroke
+
+ARM = {"shoulder": lambda t: 0.5 + stroke(t, 3, 5), "elbow": lambda t: -1 - stroke(t, 3.5, 5) / 2}
+
+
+def prepared(take):
+    return prepare(take, Coordinates.of(take))
+
+
+def span(take):
+    result = prepared(take)
+    return result.start, result.start + result.time[-1]
+
+
+def test_idle_ends_go_but_their_postures_stay():
+    take = logged(ARM | {"wrist": lambda t: 2 + 0.001 * t}, 10.0)
+    assert span(take) == pytest.approx((3, 5), abs=0.15)
+    np.testing.assert_array_equal(prepared(take).points[[0, -1], :2], take.positions[[0, -1], :2])
+
+
+def test_repeated_rows_change_next_to_nothing():
+    take = logged(ARM, 8.0, noise=0)
+    stairs = changed(take, positions=take.positions[np.arange(len(take)) // 3 * 3])
+    assert span(stairs) == pytest.approx(span(take), abs=0.06)
+    twice = changed(take, time=take.time.repeat(2), positions=take.positions.repeat(2, axis=0))
+    np.testing.assert_array_equal(prepared(twice).points, prepared(take).points)
+
+
+@pytest.mark.parametrize("arm_unit", [1, 57.3, 1000])
+@pytest.mark.parametrize(
+    ("name", "ends", "closing"),
+    [
+        ("gripper", (-1, 1), 0.001),
+        ("finger", (0.04, 0.025), 0.001),
+        ("q3", (0, 1), 0.001),
+        ("q3", (100, 0), 0.001),
+        ("q3", (0.04, 0), 0.6),
+        ("q3", (0.04, 0.025), 0.6),
+        ("q3", (-100, 100), 0.6),
+    ],
+)
+def test_a_gripper_that_closes_last_is_kept(arm_unit, name, ends, closing):
+    arm = logged(ARM, 10.0)
+    grip = ends[0] + (ends[1] - ends[0]) * stroke(arm.time, 7, 7 + closing)
+    positions = np.column_stack([arm.positions * arm_unit, grip])
+    first, last = span(changed(arm, positions=positions, names=[*arm.names, name]))
+    assert first == pytest.approx(3, abs=0.3)
+    assert 6.9 + closing < last < 7.4 + closing
+
+
+def test_a_slow_last_step_is_kept_and_a_wandering_hand_is_not():
+    def take(seed, last_step):
+        phases = np.random.default_rng(seed).uniform(0, 7, 2)
+        x = lambda t: stroke(t, 2, 3) + last_step * stroke(t, 3, 6) + 0.01 * np.sin(t + phases[0])  # noqa: E731
+        return logged(
+            {"x": x, "y": lambda t: 1 - stroke(t, 2, 3) + 0.02 * np.sin(t + phases[1])}, 7
+        )
+
+    assert hh.Motion.learn([take(seed, 0.0) for seed in range(10)]).duration < 1.5
+    assert hh.Motion.learn([take(seed, 0.05) for seed in range(10)]).duration > 2.5
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        lambda rng: np.zeros((500, 3)),
+        lambda rng: rng.normal(0, 1e-3, (500, 3)),
+        lambda rng: 0.0015 * (rng.random((500, 3)) < 0.01),
+        lambda rng: 0.0015 * (np.arange(500)[:, None] > rng.integers(0, 500, 3)),
+    ],
+)
+def test_a_take_of_noise_alone_is_refused(noise):
+    positions = np.array([0.4, -1.2, 2.0]) + noise(np.random.default_rng(0))
+    with pytest.raises(TakeError, match=r"^still\.csv: The take never moves"):
+        prepared(hh.Trajectory(np.arange(500) / 100, positions, source="still.csv"))
+
+
+def test_a_tiny_smooth_movement_far_from_zero_is_a_movement():
+    take = logged({"x": lambda t: 5e6 + stroke(t, 1, 2)}, 3.0, noise=0)
+    assert span(take) == pytest.approx((1, 2), abs=0.1)
+
+
+def test_a_long_gap_is_refused_only_where_it_hides_movement():
+    take = logged(ARM | {"wrist": lambda t: 1 + stroke(t, 8, 9)}, 10.0)
+
+    def without(start, end):
+        rows = (take.time <= start) | (take.time >= end)
+        return changed(take, time=take.time[rows], positions=take.positions[rows])
+
+    for harmless in (without(0.5, 2.5), without(5.5, 7.5), without(4, 4.1)):
+        assert span(harmless) == pytest.approx(span(take), abs=0.15)
+    for broken in (without(3.5, 4.5), changed(take, time=take.time + 20 * (take.time > 4))):
+        with pytest.raises(TakeError, match=r"gap of \S+ s in mid-motion, from [34]\.\d+ s"):
+            prepared(broken)
