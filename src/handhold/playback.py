@@ -101,6 +101,8 @@ def _clock_lasting(duration: float, retiming: Retiming, end: float) -> Curve:
 
     clock = retiming.clock(hurried(duration))
     if clock.duration > duration:
+        if (unhurried := retiming.clock(1.0)).duration <= duration:  # The limits bind all along.
+            return unhurried
         shortest = duration
         while (needed := retiming.clock(hurried(shortest)).duration) > shortest:
             shortest = _rounded_up(needed)

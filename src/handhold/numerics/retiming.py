@@ -6,8 +6,8 @@ With x(s) = ṡ², the squared pace, both limits are linear in x:
 
 The highest polygon x that keeps them is found by reachability (Pham and Pham 2018): a backward pass
 finds how fast each corner may be entered, and a forward pass goes as fast as that allows. A polygon
-would make the acceleration jump, so it is averaged over the width of one cell. Each side keeps the
-limits half a cell beyond its ends, and they are linear, so the average keeps them as well.
+would make the acceleration jump, so each corner is rounded by a parabola across its cell. There
+(x, x′) is a mix of its values on two sides, both of which keep the limits throughout the cell.
 """
 
 import math
@@ -19,10 +19,10 @@ from handhold.numerics.jit import kernel
 from handhold.numerics.spline import Curve
 from handhold.numerics.survey import MOST_VALUES, Survey
 
-FEWEST_CELLS = 64
-CELLS_PER_SWING = 16  # In the time that a channel needs for its top speed. More: quicker, jerkier.
+FEWEST_CELLS = 256
+CELLS_PER_SWING = 16  # In the time that a channel needs for its top speed. Fewer waste time.
 STEEPEST = 1.3  # The most that x grows or shrinks by, as a factor, from one cell to the next.
-HARSHEST = 1.0  # Times a channel's own peak acceleration: the most that a change of pace may cause.
+SWITCH = 0.04  # s: how long the acceleration takes to switch, unless the pace changes steeply.
 
 _GAUSS_NODES = 0.5 + math.sqrt(0.15) * np.array([[-1.0], [0.0], [1.0]])
 _GAUSS_WEIGHTS = np.array([5, 8, 5]) / 18
@@ -34,76 +34,91 @@ class Retiming:
     def __init__(self, survey: Survey, velocity: Array, acceleration: Array) -> None:
         _, fastest, hardest = survey.peaks
         slowing = np.maximum(fastest / velocity, np.sqrt(hardest / acceleration))
-        binding = slowing >= min(1.0, slowing.max() / 4)
+        binding, moving = slowing >= min(1.0, slowing.max() / 4), hardest > 0
         swings = survey.end * (hardest[binding] / fastest[binding]).max()
-        cells = int(
-            max(min(CELLS_PER_SWING * swings, MOST_VALUES / 4 / len(binding)), FEWEST_CELLS)
-        )
+        cells = int(np.clip(CELLS_PER_SWING * swings, FEWEST_CELLS, MOST_VALUES / 4 / len(moving)))
+        self._velocity, self._acceleration = velocity[moving], acceleration[moving]
+        edges, bounds = np.linspace(0, survey.end, cells + 1), survey.envelopes(cells)
+        self._use_cells(edges, bounds.compress(moving, axis=2))
 
-        self._end, self._step, moving = survey.end, survey.end / cells, hardest > 0
-        self._bounds = survey.envelopes(cells).compress(moving, axis=2)
-        speeds = np.maximum(-self._bounds[0], self._bounds[1])
-        self._crowding = (speeds / velocity[moving]).max(axis=1) ** 2  # 1 / the highest x.
-        self._own = np.abs(self._bounds[2:]).max(axis=(0, 1))
-        self._acceleration = acceleration[moving]
+        # The acceleration switches within one cell, so join those that would pass in a flash.
+        draft = self._varying(1.0)
+        change = 2 * np.abs(np.diff(np.log(draft.velocities[:, 0]))) / math.log(STEEPEST)
+        shares = np.cumsum(np.maximum(np.diff(draft.knots) / SWITCH, change))
+        firsts = np.flatnonzero(np.diff(np.floor(shares), prepend=-1))
+        joined = np.maximum.reduceat(bounds.compress(moving, axis=2), firsts, axis=1)
+        self._use_cells(np.append(edges[firsts], survey.end), joined)
 
     def clock(self, pace: float) -> Curve:
         """s(t), in one column: at `pace` wherever the limits allow, and slower elsewhere."""
-        allowed = np.minimum(self._acceleration, HARSHEST * pace**2 * self._own)
-        crowding = np.maximum(self._crowding, pace**-2)
-        corners, lines = np.empty(len(crowding) + 1), np.empty((2, 4 * len(allowed) + 3))
-        _highest_polygon(self._bounds, 1 / allowed, crowding, self._step, lines, corners)
+        varying, end = self._varying(pace), self._edges[-1]
+        pushing = (self._harshest / self._acceleration).max()
+        even = min(pace, max(self._crowding.max(), pushing) ** -0.5)
+        if varying.duration <= end / even:
+            return varying
+        # The limits bind all along, and the cells' margins cost more than changing pace gains.
+        s = np.array([[0], [end]])
+        return Curve(s[:, 0] / even, s, np.full_like(s, even), np.zeros_like(s))
 
-        # Averaged, the polygon is a parabola from the middle of each side to that of the next.
-        slopes = np.diff(corners) / self._step
-        slopes = np.concatenate([slopes[:1], slopes, slopes[-1:]])
-        x = np.concatenate([corners[:1], (corners[:-1] + corners[1:]) / 2, corners[-1:]])
-        s = np.concatenate([[0], (np.arange(len(crowding)) + 0.5) * self._step, [self._end]])
-        lengths = np.diff(s)
-        between = x[:-1] + lengths * _GAUSS_NODES * (
-            slopes[:-1] + np.diff(slopes) * _GAUSS_NODES / 2
-        )
-        time = np.concatenate([[0], np.cumsum(lengths * (_GAUSS_WEIGHTS @ (1 / np.sqrt(between))))])
-        return Curve(time, s[:, None], np.sqrt(x)[:, None], slopes[:, None] / 2)
+    def _varying(self, pace: float) -> Curve:
+        allowed = np.minimum(self._acceleration, pace**2 * self._harshest)
+        crowding, sides = np.maximum(self._crowding, pace**-2), np.diff(self._corners)
+        heights, lines = np.empty(len(sides) + 1), np.empty((2, 4 * len(allowed) + 3))
+        _highest_polygon(self._bounds, 1 / allowed, crowding, sides, lines, heights)
+
+        x, slopes = np.interp(self._edges, self._corners, heights), np.diff(heights) / sides
+        widths, nodes = np.diff(self._edges), _GAUSS_NODES
+        inside = x[:-1] + widths * nodes * (slopes[:-1] + np.diff(slopes) * nodes / 2)
+        time = np.append(0, np.cumsum(widths * (_GAUSS_WEIGHTS @ (1 / np.sqrt(inside)))))
+        return Curve(time, self._edges[:, None], np.sqrt(x)[:, None], slopes[:, None] / 2)
+
+    def _use_cells(self, edges: Array, bounds: Array) -> None:
+        """Put a corner at each end and in the middle of each cell. A side spans two cells."""
+        self._edges = edges
+        self._corners = np.concatenate([edges[:1], (edges[:-1] + edges[1:]) / 2, edges[-1:]])
+        padded = np.concatenate([bounds[:, :1], bounds, bounds[:, -1:]], axis=1)
+        self._bounds = np.ascontiguousarray(np.maximum(padded[:, :-1], padded[:, 1:]))
+        self._crowding = (self._bounds[:2] / self._velocity).max(axis=(0, 2)) ** 2  # 1 / highest x.
+        self._harshest = bounds[2:].max(axis=(0, 1))  # Slowing down never makes a channel harsher.
 
 
 @kernel
 def _highest_polygon(
-    bounds: Array, weights: Array, crowding: Array, step: float, lines: Array, x: Array
+    bounds: Array, weights: Array, crowding: Array, lengths: Array, lines: Array, x: Array
 ) -> None:
     """Fill `x`. A side from x to (1 + growth) x keeps the limits if x · load(growth) ≤ 1."""
-    cells = len(crowding)
-    x[cells] = 1 / crowding[cells - 1]
-    for cell in range(cells - 1, -1, -1):
-        _loads(bounds, weights, cell, step, crowding[cell], x[cell + 1], lines)
-        x[cell] = 1 / _least_load(lines)
-    for cell in range(cells):
-        _loads(bounds, weights, cell, step, crowding[cell], x[cell + 1], lines)
+    count = len(crowding)
+    x[count] = 1 / crowding[count - 1]
+    for side in range(count - 1, -1, -1):
+        _loads(bounds, weights, side, lengths[side], crowding[side], x[side + 1], lines)
+        x[side] = 1 / _least_load(lines)
+    for side in range(count):
+        _loads(bounds, weights, side, lengths[side], crowding[side], x[side + 1], lines)
         growth = STEEPEST - 1
         for line in range(lines.shape[1]):
             if lines[1, line] > 1e-9 * lines[0, 0]:  # A level line was met by the backward pass.
-                growth = min(growth, (1 / x[cell] - lines[0, line]) / lines[1, line])
-        x[cell + 1] = (1 + growth) * x[cell]
+                growth = min(growth, (1 / x[side] - lines[0, line]) / lines[1, line])
+        x[side + 1] = (1 + growth) * x[side]
 
 
 @kernel
 def _loads(
     bounds: Array,
     weights: Array,
-    cell: int,
-    step: float,
+    side: int,
+    length: float,
     crowding: float,
     highest_next: float,
     lines: Array,
 ) -> None:
-    """The lines (intercept, slope) in the growth whose maximum is the load of one cell."""
+    """The lines (intercept, slope) in the growth whose maximum is the load of one side."""
     lines[0, 0], lines[1, 0] = crowding, 0.0
     lines[0, 1] = lines[1, 1] = crowding
     lines[0, 2] = lines[1, 2] = 1 / highest_next
     for c in range(len(weights)):
-        weight, per_step = weights[c], weights[c] / (2 * step)
-        v_low, v_high = bounds[0, cell, c] * per_step, bounds[1, cell, c] * per_step
-        braking, pushing = -bounds[2, cell, c] * weight, bounds[3, cell, c] * weight
+        weight, per_length = weights[c], weights[c] / (2 * length)
+        v_low, v_high = -bounds[0, side, c] * per_length, bounds[1, side, c] * per_length
+        braking, pushing = bounds[2, side, c] * weight, bounds[3, side, c] * weight
         line = 3 + 4 * c
         lines[0, line], lines[1, line] = pushing, max(pushing, 0.0) + v_high
         lines[0, line + 1], lines[1, line + 1] = pushing, min(pushing, 0.0) + v_low

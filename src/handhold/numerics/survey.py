@@ -44,22 +44,20 @@ class Survey:
         if (self._bends[order] / 2 <= room + slack).all():
             return self.low[order], self.high[order]
         least, most = np.empty((2, *self.states[order].shape))
-        _envelope(self.states[order], 0, 1, least, most)
+        _envelope(self.states[order], 1, least, most)
         doubt = (np.maximum(low - least, most - high) / slack).max(axis=1)
         rows = np.argsort(-doubt)[: min(max(np.count_nonzero(doubt > 1), 1), _MOST_ZOOMS)]
         close = self.curve((self.time[rows, None] + _ZOOM * self.time[1]).ravel())[order]
         return np.minimum(self.low[order], close.min(0)), np.maximum(self.high[order], close.max(0))
 
     def envelopes(self, cells: int) -> Array:
-        """(4, cells, d) least and greatest velocity, then acceleration, in each of even cells.
-
-        Each cell reaches half way into its neighbours.
-        """
-        half = max(-(-self.steps // (2 * cells)), 2)
-        _, velocities, accelerations = self._states(2 * half * cells)
+        """(4, cells, d) the most that −v, v, −a and a reach in each of `cells` even spans."""
+        width = max(-(-self.steps // cells), 3)
+        _, velocities, accelerations = self._states(width * cells)
         bounds = np.empty((4, cells, velocities.shape[1]))
-        _envelope(velocities, half, 2 * half, bounds[0], bounds[1])
-        _envelope(accelerations, half, 2 * half, bounds[2], bounds[3])
+        _envelope(velocities, width, bounds[0], bounds[1])
+        _envelope(accelerations, width, bounds[2], bounds[3])
+        bounds[::2] *= -1
         return bounds
 
     def _states(self, steps: int) -> list[Array]:
@@ -95,14 +93,14 @@ def _summarise(values: Array, low: Array, high: Array, bends: Array) -> None:
 
 
 @kernel
-def _envelope(values: Array, reach: int, width: int, low: Array, high: Array) -> None:
-    """Bounds on the curve within each run of `width` steps, and `reach` steps to either side.
+def _envelope(values: Array, width: int, low: Array, high: Array) -> None:
+    """Bounds on the curve within each run of `width` steps.
 
     A corner between two samples stands at most half of their second difference above them.
     """
     last = len(values) - 1
     for cell in range(len(low)):
-        rows = range(max(cell * width - reach, 0), min((cell + 1) * width + reach, last) + 1)
+        rows = range(cell * width, min((cell + 1) * width, last) + 1)
         for c in range(values.shape[1]):
             least, most = np.inf, -np.inf
             for i in rows:
