@@ -93,8 +93,8 @@ def _reading() -> Iterator[None]:
         zlib.error,
     ) as error:
         raise HandholdError(
-            f"This NumPy file is damaged, or holds pickled objects, which are not loaded ({error}). "
-            "Save it again as plain arrays of numbers."
+            f"This NumPy file is damaged, or holds pickled objects, which are not loaded "
+            f"({error}). Save it again as plain arrays of numbers."
         ) from error
 
 

@@ -11,6 +11,7 @@ from handhold.formats.request import Request, option
 from handhold.numerics import Array
 
 PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+STATED_PER_SECOND = PER_SECOND | {"min": 1 / 60, "h": 1 / 3600}  # The last two only where stated.
 EPOCH_SECONDS = (9e8, 4e9)  # Unix time from 1998 to 2096.
 
 FASTEST_STEP = 2e-5  # Seconds. No robot is logged at more than 50 kHz,
@@ -23,6 +24,8 @@ _SPELLINGS = {
     "ms": ("msec", "milli", "millisec", "millisecond"),
     "us": ("μs", "μsec", "usec", "micro", "microsec", "microsecond"),
     "ns": ("nsec", "nano", "nanosec", "nanosecond"),
+    "min": ("minute",),
+    "h": ("hour",),
 }
 
 
@@ -99,7 +102,7 @@ def seconds(clocks: Sequence[Clock], rows: int, request: Request) -> Array:
     if running:
         if request.rate is not None:
             request.notify(f"The rate is not used, since {running[0].name!r} gives the time.")
-        return running[0].stamps / PER_SECOND[_unit(running, request)]
+        return running[0].stamps / STATED_PER_SECOND[_unit(running, request)]
     if request.rate is not None or rows < 2:
         return np.arange(rows) / (1 if request.rate is None else positive(request.rate, "rate"))
     cause = f"Time in {clocks[0].name!r} never advances" if clocks else "No column gives the time"
@@ -118,7 +121,7 @@ def _unit(clocks: Sequence[Clock], request: Request) -> str:
         return unit
     for other in clocks[1:]:
         if known := other.unit or epoch_unit(other.stamps):
-            ratio = _span(stamps) / (_span(other.stamps) / PER_SECOND[known])
+            ratio = _span(stamps) / (_span(other.stamps) / STATED_PER_SECOND[known])
             for unit, count in PER_SECOND.items():
                 if 0.5 < ratio / count < 2:
                     return unit

@@ -29,6 +29,7 @@ _FOREIGN = {
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "This is a workbook. Save the sheet as CSV."),
     **dict.fromkeys((".zip", ".gz", ".zst", ".zstd"), "This is an archive. Unpack it first."),
     **dict.fromkeys((".h5", ".hdf5", ".mat", ".pkl"), "This format is not read. Save it as CSV."),
+    ".active": "This bag's recorder was killed. Run rosbag reindex, and rename it to .bag.",
     ".skill": "This is a skill, and not a recording. Use it with export, show or hh.load.",
 }
 PEEK_BYTES = 1 << 16

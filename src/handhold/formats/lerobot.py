@@ -41,7 +41,8 @@ def read(path: Path, request: Request, task: int | None = None) -> list[Trajecto
         features = _chosen_features(json.loads(_info(root).read_bytes())["features"], request)
     files = [path] if path.is_file() else sorted(root.glob("data/**/[!.]*.parquet"))
     headings = ["time [s]", *(name for names in features.values() for name in names)]
-    episodes, tasks, size = {}, set(), 0
+    episodes: dict[float, list[Array]] = {}
+    tasks, size = set(), 0
     for file in files:
         with _reading(file):
             table = _load(file, features, task)

@@ -139,7 +139,7 @@ class Recording:
     def _units_by_name(self, given: Mapping[str, str | None]) -> dict[str, str | None]:
         """Units by name or wildcard. A name beats a wildcard, and may be one that is left out."""
         names = self.channels.names
-        units = {}
+        units: dict[str, str | None] = {}
         for pattern in sorted(given, key=lambda pattern: pattern in names):
             matches(pattern, [*names, *self.left_out])
             with suppress(HandholdError):

@@ -9,7 +9,7 @@ from handhold.errors import HandholdError, TakeError
 from handhold.formats.clocks import EPOCH_SECONDS, usual_step
 from handhold.formats.request import Request, option
 from handhold.formats.roles import is_gripper
-from handhold.numerics import Array, Indices
+from handhold.numerics import Array, Indices, Mask
 
 # Queues deliver a row this late at most, in seconds or in rows. Later, the clock was reset.
 LATE_SECONDS, LATE_ROWS = 0.25, 10
@@ -26,8 +26,6 @@ def in_order(
     time: Array, values: Array, place: Place, request: Request
 ) -> tuple[Indices | slice, Array]:
     """Which rows to keep, in the order of time, and their stamps."""
-    if len(time) > 1 and time[0] != 0 and (np.diff(time) > 0).all() and np.isfinite(time[-1]):
-        return slice(None), time
     rows = _stamped_rows(time, request)
     stamps = time[rows]
     if len(rows) < 2 or stamps.min() == stamps.max():
@@ -80,7 +78,7 @@ def _without_repeats(stamps: Array, values: Array, request: Request) -> Array:
 def filled(time: Array, values: Array, names: Sequence[str], place: Place) -> Array:
     """`values` with each NaN bridged by a straight line, or by the last value where it must be."""
     values = values.copy()
-    for column in np.flatnonzero(np.isnan(values).any(axis=0)):
+    for column in np.flatnonzero(np.isnan(values).any(axis=0)).tolist():
         missing = np.isnan(values[:, column])
         known = np.flatnonzero(~missing)
         stamps, samples = time[known], values[known, column]
@@ -95,10 +93,11 @@ def filled(time: Array, values: Array, names: Sequence[str], place: Place) -> Ar
     return values
 
 
-def _wraps(samples: Array) -> Array:
+def _wraps(samples: Array) -> Mask:
     """For each step, whether it is about a full turn, in radians or in degrees."""
-    turns = np.abs(np.diff(samples))[:, None] / [math.tau, 360]
-    return ((turns > WRAP_SHARE) & (turns <= 1)).any(axis=1)
+    steps = np.abs(np.diff(samples))
+    turns = steps / np.where(steps > math.tau, 360, math.tau)
+    return (turns > WRAP_SHARE) & (turns <= 1)
 
 
 def _refuse_long_dropout(

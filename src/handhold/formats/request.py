@@ -1,13 +1,13 @@
 """What a caller asks of `read`, and the notices that reading leaves for them."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
 from handhold.channels import UnitsLike
 from handhold.errors import HandholdError, unknown
-from handhold.rotations import RotationsLike
+from handhold.rotations import RotationsLike, parse_rotations
 
 logger = logging.getLogger(__name__)
 
@@ -50,16 +50,15 @@ class Request:
             return list(range(len(names)))
         if isinstance(wanted, str):
             wanted = [wanted] if wanted in names else wanted.split(",")
-        if not len(wanted):
+        wanted = list(wanted) if isinstance(wanted, Iterable) else [wanted]
+        if not wanted:
             raise HandholdError(f"No channel is chosen. Name some with {option('channels')}.")
         return list(dict.fromkeys(index for item in wanted for index in matches(item, names)))
 
-    def rotation_parts(self) -> list[str]:
-        """The channels that `rotations` names."""
-        declared = self.rotations or ()
-        pairs: Iterable[tuple[str, Sequence[str]]]
-        pairs = declared.items() if isinstance(declared, Mapping) else declared
-        return [name for _, names in pairs for name in names]
+    def rotation_parts(self, names: Sequence[str]) -> list[str]:
+        """Those of `names` that `rotations` declares."""
+        rotations = parse_rotations(self.rotations or (), names)
+        return [name for rotation in rotations for name in rotation.names]
 
 
 def matches(pattern: str | int, names: Sequence[str], kind: str = "channel") -> list[int]:

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from functools import lru_cache
 
+from handhold.rotations import find_rotations
+
 
 class Role(Enum):
     """What a column holds."""
 
-    CLOCK = auto()
-    COUNTER = auto()
+    BOOKKEEPING = auto()  # A clock or a counter.
     RATE = auto()  # A velocity, an acceleration or an effort.
     SENSOR = auto()
     POSE = auto()
@@ -36,21 +37,24 @@ _COUNTER = re.compile(
 )
 _RATE = _any_word(
     r"\w*velocity \w*velocities vel [qj]vel speed acc accel \w*acceleration qacc jerk effort "
-    r"eff \w*torque trq tau force wrench twist moment momentum qd qdd dq ddq dtheta omega "
+    r"eff \w*torque trq tau force wrench ^twist (?<=field\s)twist moment momentum "
+    r"qd qdd dq ddq dtheta omega "
     r"[qxyz]?d?dot [vwafm][xyz] d[xyz] [xyz]d ^v(?=\s(\d|[xyz]$)) ^f(?=\s[xyz]$) "
+    r"(?<=\d\s)[va]$ linear\s[xyz] angular\s[xyz] "
     r"current(?!\s(pos|joint|angle|q\b|j\b|[xyz]\b|grip))"
 )
 _SENSOR = _any_word(
     "temp temperature voltage volt battery power imu gyro accelerometer pressure sensor tactile "
     "fsr load contact collision stiffness status mode flag button digital analog bit register "
-    "output deviation covariance layout reward done success label valid quality confidence"
+    "output deviation covariance layout reward done success label valid quality confidence "
+    "note comment remark event annotation"
 )
 _COMMAND = _any_word(
     r"target cmd command commanded desired des goal ref reference setpoint action leader error "
-    r"err (?<=q\s)d"
+    r"err (?<=q\s)d (?<=\d\s)d$"
 )
 _POSE = _any_word("pose tcp ee eef cartesian orientation quat quaternion rotvec euler rpy")
-_AXIS = re.compile(r"(.*?)\b(?:[pqrt] ?)?([xyzw]|roll|pitch|yaw)(?: (?:[cm]?m|deg|rad))?")
+_AXIS = re.compile(r"(.*?)\b(?:[pt] ?)?([xyz])(?: (?:[cm]?m|deg|rad))?")
 _GRIPPER = re.compile(r"grip|finger|thumb|pinky|jaw|claw|knuckle|hand(?!le)")
 _JOINT = re.compile(
     r"joint|shoulder|elbow|wrist|forearm|waist|torso|trunk|neck|knee|ankle|head(?!er|ing)"
@@ -88,42 +92,54 @@ def is_clock(name: str) -> bool:
     return bool(_CLOCK.search(words(name)))
 
 
-def default_choice(names: Sequence[str]) -> tuple[list[int], list[int]]:
-    """The columns to learn, and those left out that are worth a notice."""
+@lru_cache(maxsize=16)  # Each take of a folder or a data set asks again.
+def default_choice(names: tuple[str, ...]) -> tuple[int, ...]:
+    """The columns to learn."""
     roles = _roles(names)
-    listed = [i for i, role in enumerate(roles) if role not in (Role.CLOCK, Role.COUNTER)]
-    kept = [i for i in listed if roles[i] is not Role.RATE]
-    kept = [i for i in kept if roles[i] is not Role.SENSOR] or kept
-    if any(not is_command(names[i]) and roles[i] in (Role.JOINT, Role.POSE) for i in kept):
-        kept = [i for i in kept if not is_command(names[i])]
-    numbered = _numbered({i: words(names[i]) for i in kept if roles[i] is not Role.POSE})
-    has_pose = any(roles[i] is Role.POSE for i in kept)
-    if has_pose and [words(names[i])[:2] for i in numbered] == ["q "] * 4:
-        numbered = []  # Four numbers q0 to q3 beside a position are its quaternion.
-    if numbered:
-        kept = [i for i in kept if i in numbered or roles[i] in (Role.JOINT, Role.GRIPPER)]
-    elif sum(roles[i] is Role.JOINT for i in kept) > 1:
-        kept = [i for i in kept if roles[i] is not Role.POSE]
-    return kept, sorted(set(listed) - set(kept))
+
+    def having(*wanted: Role) -> list[int]:
+        return [index for index, role in enumerate(roles) if role in wanted]
+
+    grippers = having(Role.GRIPPER)
+    grippers = [index for index in grippers if not is_command(names[index])] or grippers
+    kept = having(Role.JOINT, Role.POSE, Role.OTHER)
+    kept = [index for index in kept if not is_command(names[index])] or kept
+    joints = [index for index in kept if roles[index] is Role.JOINT]
+    others = [index for index in kept if roles[index] is not Role.POSE]
+    if numbered := _numbered({i: words(names[i]) for i in others}, has_pose=others != kept):
+        kept = [*numbered, *joints]
+    elif len(joints) > 1:
+        kept = others
+    return tuple(sorted({*kept, *grippers}) or having(Role.SENSOR))
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether a column is a clock or a counter, which nobody misses when it is left out."""
+    return is_clock(name) or bool(_COUNTER.search(words(name)))
 
 
 def _roles(names: Sequence[str]) -> list[Role]:
     texts = [words(name) for name in names]
     axes = [_AXIS.fullmatch(text) for text in texts]
     seen = {axis.groups() for axis in axes if axis}
+    turning = {name for rotation in find_rotations(names) for name in rotation.names}
     has_hand = any("thumb" in text for text in texts)
     roles = []
-    for text, axis in zip(texts, axes, strict=True):
+    for name, text, axis in zip(names, texts, axes, strict=True):
         # hand_x is a position beside hand_y and hand_z, whereas hip_x and hip_y alone are joints.
         in_pose = axis and (not axis[1] or all((axis[1], part) in seen for part in "xyz"))
-        roles.append(Role.GRIPPER if has_hand and text == "index" else _role(text, bool(in_pose)))
+        if name in turning and not _SENSOR.search(text):
+            roles.append(Role.POSE)
+        elif has_hand and text == "index":
+            roles.append(Role.GRIPPER)
+        else:
+            roles.append(_role(text, bool(in_pose)))
     return roles
 
 
 def _role(text: str, in_pose: bool) -> Role:
     for role, fits in (
-        (Role.CLOCK, _CLOCK.search(text)),
-        (Role.COUNTER, _COUNTER.search(text)),
+        (Role.BOOKKEEPING, is_bookkeeping(text)),
         (Role.RATE, _RATE.search(text)),
         (Role.SENSOR, _SENSOR.search(text)),
         (Role.POSE, in_pose),
@@ -136,10 +152,13 @@ def _role(text: str, in_pose: bool) -> Role:
     return Role.OTHER
 
 
-def _numbered(texts: dict[int, str]) -> list[int]:
+def _numbered(texts: dict[int, str], has_pose: bool) -> list[int]:
     """The columns that are joints by number, if there are enough of them to be the robot."""
     for pattern in _NUMBERED:
         stems = {i: found[1] for i, text in texts.items() if (found := pattern.match(text))}
-        if max(Counter(stems.values()).values(), default=0) >= FEWEST_NUMBERED:
-            return list(stems)
+        for stem, count in Counter(stems.values()).items():
+            # Beside a pose, q0 to q3 are its quaternion, and pos0 to pos2 its position.
+            of_pose = has_pose and (stem[:3], count) in (("q", 4), ("pos", 3))
+            if count >= FEWEST_NUMBERED and not of_pose:
+                return list(stems)
     return []

@@ -10,14 +10,16 @@ import numpy as np
 from handhold.channels import Channels
 from handhold.checks import check_size
 from handhold.errors import HandholdError, listing, located
-from handhold.formats.clocks import PER_SECOND, Clock, epoch_unit, seconds, ticks_evenly, usual_step
+from handhold.formats.clocks import STATED_PER_SECOND, Clock, epoch_unit, seconds, ticks_evenly
 from handhold.formats.headers import Column, parse_heading
 from handhold.formats.recording import Recording
 from handhold.formats.request import Request, matches, option
-from handhold.formats.roles import default_choice, is_clock, words
+from handhold.formats.roles import default_choice, is_bookkeeping, is_clock, words
 from handhold.formats.tools import Header, interpret
 from handhold.numerics import Array
 from handhold.trajectory import Trajectory
+
+FEWEST_COUNTED = 10  # Fewer rows that run 0, 1, 2 are waypoints a second apart.
 
 _MAIN_CLOCK = re.compile(r"(t|time|timestamp|time stamp)( \w*s)?")
 _INTERVAL = re.compile(r"\b(dt|delta|diff|duration|period|execution|cycle|loop|step)\b")
@@ -52,6 +54,7 @@ class Sheet:
         header = interpret([parse_heading(heading) for heading in self.headings], request)
         clocks = self._clocks(header, request)
         channels, left_out = self._channels(header, clocks, request)
+        check_size(0, len(channels))
         others = [index for index in self._numeric() if index not in channels]
         numbering = [i for i in others if _TAKE_NUMBER.fullmatch(words(header.columns[i].name))][:1]
         table = self.load([*numbering, *clocks, *channels])
@@ -80,8 +83,11 @@ class Sheet:
     def _headed(self, request: Request) -> "Sheet":
         """This sheet with headings: "time" for a leading clock, and q0, q1, ... for the rest."""
         numeric = self._numeric()
+        if not numeric:
+            raise HandholdError("No column holds numbers throughout. Check the separators.")
         table = self.load(numeric)
         headings = [""] * len(self.headings)
+        clock: int | None
         if request.time is not None:
             positions = [str(index) for index in range(len(headings))]
             clock = matches(request.time, positions, "column")[0]
@@ -89,7 +95,7 @@ class Sheet:
             clock = self._leading_clock(table, request)
         if clock is not None:
             headings[clock] = "time"
-        counters = [i for i in numeric[:1] if clock and i < clock and _counts(table[:, 0])]
+        counters = numeric[:1] if len(numeric) > 1 and _counts(table[:, 0]) else []
         channels = [index for index in numeric if index != clock and index not in counters]
         for number, index in enumerate(channels):
             headings[index] = f"q{number}"
@@ -104,12 +110,14 @@ class Sheet:
         numeric = self._numeric()
         if len(table) < 2:
             return numeric[0] if len(numeric) > 1 else None
-        # Given a rate, only a date is surely a clock: a channel too can rise evenly.
-        for column in (1, 0) if len(numeric) > 2 and _counts(table[:, 0]) else (0,):
-            stamps = table[:, column]
-            dated = numeric[column] in self.dates or epoch_unit(stamps)
-            if dated or (request.rate is None and len(numeric) > 1 and ticks_evenly(stamps)):
+        column = int(len(numeric) > 1 and _counts(table[:, 0]))
+        stamps = table[:, column]
+        if numeric[column] in self.dates or epoch_unit(stamps):
+            return numeric[column]
+        if len(numeric) > column + 1 and ticks_evenly(stamps):
+            if request.rate is None:
                 return numeric[column]
+            request.notify("q0 rises evenly. If it is the time and no channel, give no rate.")
         return None
 
     def _clocks(self, header: Header, request: Request) -> list[int]:
@@ -140,7 +148,7 @@ class Sheet:
                     "Correct it, or remove the row."
                 )
             for part in _fractions(names, column):
-                stamps = stamps + table[:, part] / PER_SECOND[units[part] or "ns"]
+                stamps = stamps + table[:, part] / STATED_PER_SECOND[units[part] or "ns"]
                 parts.append(part)
             clocks[column] = Clock(name, stamps, units[column])
         return [clock for column, clock in clocks.items() if column not in parts]
@@ -151,32 +159,29 @@ class Sheet:
         """The columns to learn, and the names of those left out that are worth a notice."""
         names = [column.name for column in header.columns]
         if request.channels is not None:
-            for labels in (names, self.headings):
-                try:
-                    chosen = request.chosen(labels)
-                    return [index for index in chosen if index not in clocks] or chosen, []
-                except HandholdError:
-                    continue
-            request.chosen(names)
+            try:
+                chosen = request.chosen(self.headings)
+            except HandholdError:
+                chosen = request.chosen(names)
+            return [index for index in chosen if index not in clocks] or chosen, []
         offered = [index for index in self._numeric() if index not in clocks]
         kept = default_channels(header, offered)
-        kept += [i for i in offered if i not in kept and names[i] in request.rotation_parts()]
+        parts = request.rotation_parts(names)
+        kept += [i for i in offered if i not in kept and names[i] in parts]
         if not kept:
             raise HandholdError(
                 f"No column holds positions, going by {listing(filter(None, names))}. "
                 f"Name the ones to learn with {option('channels')}."
             )
-        notable = [offered[i] for part in default_choice([names[i] for i in offered]) for i in part]
-        notable += [index for index in self.texts if names[index] and not is_clock(names[index])]
-        return kept, [names[index] for index in sorted(set(notable) - set(kept))]
+        return kept, [n for i, n in enumerate(names) if i not in kept and not is_bookkeeping(n)]
 
 
 def default_channels(header: Header, offered: Sequence[int]) -> list[int]:
     """Which of the offered columns are learned when the caller names none."""
     if header.preferred:
-        return list(header.preferred)
+        return [index for index in header.preferred if index in offered]
     positions = [index for index in offered if header.columns[index].is_position]
-    kept, _ = default_choice([header.columns[index].name for index in positions])
+    kept = default_choice(tuple(header.columns[index].name for index in positions))
     return [positions[index] for index in kept]
 
 
@@ -203,7 +208,9 @@ def _fractions(names: Sequence[str], index: int) -> list[int]:
 
 
 def _counts(column: Array) -> bool:
-    return usual_step(column) == 1 and bool((column == np.round(column)).all())
+    """Whether a column numbers the rows."""
+    whole = len(column) >= FEWEST_COUNTED and bool((column == np.round(column)).all())
+    return whole and 2 * np.count_nonzero(np.diff(column) == 1) > len(column)
 
 
 def _without_epochs(recording: Recording) -> tuple[Recording, list[Clock]]:

@@ -1,6 +1,7 @@
 """What the tables of well-known tools mean, beyond what their headings say."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,15 +14,17 @@ from handhold.rotations import Rotation, find_rotations
 
 _BAXTER_ARM = ("s0", "s1", "e0", "e1", "w0", "w1", "w2", "gripper")
 _BAXTER = ["time", *(f"{side}_{joint}" for side in ("left", "right") for joint in _BAXTER_ARM)]
-_RTDE_JOINT = re.compile(r"(actual|target)_q_[0-5]")
-_RTDE_POSE = re.compile(r"(actual|target)_tcp_pose_([0-5])")
-_ROS_JOINT = re.compile(r"(.*joint_states?|.+?(?=/[^/]+/position$))/(.+)/position", re.IGNORECASE)
+
+# Each tool's units, by the pattern of a heading in lower case.
+_BAXTER_UNITS = {r".*\d": "rad", r".*gripper": "none"}
+_RTDE_UNITS = {r"(actual|target)_(q_\d|tcp_pose_[345])": "rad", r"(actual|target)_tcp_pose_\d": "m"}
+_ROS_UNITS = {
+    r".*[./](position|translation)[./][xyz]": "m",
+    r".*[./](orientation|rotation)[./][xyzw]": "none",
+    r".*[./](positions?|q)[.\[]?\d+]?": "rad",
+}
 _ROS_CLOCKS = {"%time": "ns", "field.header.stamp": "ns", "__time": "s"}
-_ROS_UNITS = (
-    (re.compile(r".*[./](position|translation)[./][xyz]"), "m"),
-    (re.compile(r".*[./](orientation|rotation)[./][xyzw]"), "none"),
-    (re.compile(r".*[./]positions?[.\[]?\d+]?"), "rad"),
-)
+_PLOTTED_JOINT = re.compile(r"(.*joint_states?|.+(?=/[^/]+/position$))/(.+)/position", re.I)
 
 
 class Header(NamedTuple):
@@ -35,65 +38,54 @@ class Header(NamedTuple):
 
 def interpret(columns: list[Column], request: Request) -> Header:
     """Recognise the tool by its headings, and add what its documentation says."""
-    names = [column.name.lower() for column in columns]
     if declared := [index for index, column in enumerate(columns) if column.declared]:
         return Header(columns, declared_rotations(columns), declared)
+    names = [column.name.lower() for column in columns]
+    rotations = find_rotations([column.name for column in columns])
+    if any(column.unit for column in columns) and "__time" not in names:
+        return Header(columns, rotations)  # No tool below writes units, so someone else did.
     if "__time" in names or "%time" in names:
-        return _ros(columns, request)
-    if names == _BAXTER and not any(column.unit for column in columns):
-        units = [None, *(["rad"] * 7 + ["none"]) * 2]  # A gripper is open from 0 to 100.
-        columns = [old._replace(unit=unit) for old, unit in zip(columns, units, strict=True)]
-        return Header(columns, (), conventional_units=True)
-    return _rtde(columns)
+        return _ros(_with_units(columns, _ROS_UNITS), rotations, request)
+    units = _BAXTER_UNITS if names == _BAXTER else _RTDE_UNITS
+    return Header(_with_units(columns, units), rotations, conventional_units=True)
 
 
-def _usual_rotations(columns: Sequence[Column]) -> tuple[Rotation, ...]:
-    return find_rotations([column.name for column in columns])
+def _with_units(columns: Sequence[Column], units: dict[str, str]) -> list[Column]:
+    def unit(name: str) -> str | None:
+        return next((unit for pattern, unit in units.items() if re.fullmatch(pattern, name)), None)
+
+    return [column._replace(unit=unit(column.name.lower())) for column in columns]
 
 
-def _rtde(columns: list[Column]) -> Header:
-    """Universal Robots' RTDE: joints in radians, and a pose in metres with a rotation vector."""
-    columns, turns = list(columns), {}
-    for index, column in enumerate(columns):
-        name = column.name.lower()
-        if _RTDE_JOINT.fullmatch(name):
-            columns[index] = column._replace(unit=column.unit or "rad")
-        elif pose := _RTDE_POSE.fullmatch(name):
-            columns[index] = column._replace(unit=column.unit or ("m" if pose[2] < "3" else "rad"))
-            turns[pose[1], pose[2]] = column.name
-    rotations = [
-        Rotation("rotation_vector", tuple(turns[kind, part] for part in "345"))
-        for kind in ("actual", "target")
-        if all((kind, part) in turns for part in "345")
-    ]
-    return Header(columns, [*_usual_rotations(columns), *rotations])
-
-
-def _ros(columns: list[Column], request: Request) -> Header:
+def _ros(columns: list[Column], rotations: Sequence[Rotation], request: Request) -> Header:
     """`rostopic echo -p` and PlotJuggler, which head each column with a path into a message."""
-    columns = [_with_ros_unit(column) for column in columns]
-    joints = {i: found for i, c in enumerate(columns) if (found := _ROS_JOINT.fullmatch(c.name))}
-    rotations = _usual_rotations(columns)
-    if joints:
-        topics = list(dict.fromkeys(found[1] for found in joints.values()))
-        topics = named_topics(topics, request.topic) if request.topic else choose_topics(topics)
-        joints = {index: found for index, found in joints.items() if found[1] in topics}
-        for index, found in joints.items():
-            columns[index] = Column(found[2], joint_channels([found[2]]).units[0])
-        return Header(columns, rotations, list(joints), conventional_units=True)
+    columns = [c._replace(time_unit=_ROS_CLOCKS.get(c.name.lower(), c.time_unit)) for c in columns]
     offered = list(range(len(columns)))
-    if request.topic:
+    if joints := _plotted_joints(columns, request):
+        for index, name in joints.items():
+            columns[index] = Column(name, joint_channels([name]).units[0])
+        return Header(columns, rotations, list(joints), conventional_units=True)
+    if request.topic and any("/" in column.name for column in columns):
         prefix = request.topic.strip("/") + "/"
         offered = [i for i in offered if columns[i].name.lstrip("/").startswith(prefix)]
         if not offered:
             raise HandholdError(f"No column is of the topic {request.topic!r}. See the header.")
     if any(columns[index].unit for index in offered):
         offered = [i for i in offered if columns[i].unit or is_gripper(columns[i].name)]
-    kept, _ = default_choice([columns[index].name for index in offered])
+    kept = default_choice(tuple(columns[index].name for index in offered))
     return Header(columns, rotations, [offered[index] for index in kept], conventional_units=True)
 
 
-def _with_ros_unit(column: Column) -> Column:
-    name = column.name.lower()
-    unit = next((unit for path, unit in _ROS_UNITS if path.fullmatch(name)), column.unit)
-    return column._replace(unit=unit, time_unit=_ROS_CLOCKS.get(name, column.time_unit))
+def _plotted_joints(columns: Sequence[Column], request: Request) -> dict[int, str]:
+    """The joint in each of PlotJuggler's columns /topic/joint/position, for the chosen topics."""
+    paths = {i: found for i, c in enumerate(columns) if (found := _PLOTTED_JOINT.fullmatch(c.name))}
+    counts = Counter(found[1] for found in paths.values())
+    topics = [topic for topic, count in counts.items() if count > 1 or "joint" in topic.lower()]
+    if not request.topic:
+        topics = choose_topics(topics)
+    else:
+        try:
+            topics = named_topics(topics, request.topic)
+        except HandholdError:  # It may be a topic of another kind, such as a pose.
+            topics = []
+    return {index: found[2] for index, found in paths.items() if found[1] in topics}

@@ -33,6 +33,8 @@ def write(
     if suffix not in SUFFIXES:
         raise HandholdError(f"{path}: The suffix names the format. Use {listing(SUFFIXES)}.")
     module = MODULES[suffix]
-    extra = {"table": [rates], "arrays": [rates], "bags": [topic]}.get(module, [])
+    options: dict[str, list[object]] = {"table": [rates], "arrays": [rates], "bags": [topic]}
     with located(path), replacing(path) as draft:
-        import_module(f"handhold.formats.{module}").write(trajectory, draft, *extra)
+        import_module(f"handhold.formats.{module}").write(
+            trajectory, draft, *options.get(module, [])
+        )

@@ -1,8 +1,7 @@
-"""Read the messages of one topic. Those of others, such as images, are never decoded."""
+"""Read joint states, poses or joint trajectories from a bag."""
 
 from array import array
-from collections.abc import Iterable, Iterator
-from functools import reduce
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,52 +11,21 @@ from rosbags import rosbag1, rosbag2
 from handhold.checks import check_size
 from handhold.errors import HandholdError, listing, located
 from handhold.formats import joint_trajectory
-from handhold.formats.bags.topics import JOINT_STATE, JOINT_TRAJECTORY, Source, choose_source
+from handhold.formats.bags.messages import Messages, as_bytes
+from handhold.formats.bags.topics import JOINT_STATE, JOINT_TRAJECTORY, choose_source
 from handhold.formats.recording import Recording
 from handhold.formats.request import Request
-from handhold.formats.ros import POSE, JointRows, message_time
-from handhold.numerics import Array
+from handhold.formats.ros import POSE, JointRows
 from handhold.trajectory import Trajectory
 
 PLACE = "Message {}".format
 
 
-class Messages:
-    """Iterates over the wanted part of each message, and notes its arrival and its stamp."""
-
-    def __init__(self, bag: rosbag1.Reader | rosbag2.Reader, source: Source) -> None:
-        self._bag, self._source = bag, source
-        self._clocks = array("d")
-        self.frames: set[str] = set()
-
-    def __iter__(self) -> Iterator[Any]:
-        connections, types, _, fields = self._source
-        ros1 = isinstance(self._bag, rosbag1.Reader)
-        decode = types.deserialize_ros1 if ros1 else types.deserialize_cdr
-        note = self._clocks.append
-        for connection, arrival, data in self._bag.messages(connections):
-            message = decode(data, connection.msgtype)
-            part = reduce(getattr, fields, message) if fields else message
-            note(arrival)
-            if header := getattr(message, "header", None) or getattr(part, "header", None):
-                note(header.stamp.sec * 1e9 + header.stamp.nanosec)
-                self.frames.add(header.frame_id)
-            else:
-                note(0)
-            yield part
-
-    def time(self, request: Request) -> Array:
-        """When each message seen so far was true, in seconds."""
-        arrivals, stamps = np.reshape(self._clocks, (-1, 2)).T
-        return message_time(arrivals, stamps, request)
-
-
 def read(path: Path, request: Request) -> list[Trajectory]:
     """The take in a bag, or one for each JointTrajectory in it."""
+    ros1 = path.suffix.lower() == ".bag" and path.is_file()
     try:
-        with (rosbag1 if path.suffix.lower() == ".bag" and path.is_file() else rosbag2).Reader(
-            path
-        ) as bag:
+        with rosbag1.Reader(path) if ros1 else rosbag2.Reader(path) as bag:
             source = choose_source(bag.connections, request)
             check_size(sum(connection.msgcount for connection in source.connections), 1)
             gather = {JOINT_STATE: _joints, JOINT_TRAJECTORY: _commands}.get(source.kind, _poses)
@@ -78,27 +46,27 @@ def read(path: Path, request: Request) -> list[Trajectory]:
 
 
 def _joints(messages: Messages, request: Request) -> list[Recording]:
-    states = ((message.name, message.position) for message in messages)
-    return [_gathered(states).recording(messages.time(request), PLACE)]
+    return [_gathered(messages.joint_states()).recording(messages.time(request), PLACE)]
 
 
-def _gathered(states: Iterable[tuple[list[str], Array]]) -> JointRows:
+def _gathered(states: Iterable[tuple[list[str], bytes]]) -> JointRows:
     """The rows of (names, positions). A message with only velocities or efforts has none."""
     joints = JointRows()
-    last_names, width = None, 0
+    last_names, width, unnamed = None, 0, 0
     for row, (names, positions) in enumerate(states):
-        if not len(positions):
+        if not positions:
             continue
-        if names != last_names or len(positions) != width:
-            last_names, width = names, len(positions)
-            if names and len(names) != width:
+        if names != last_names or len(positions) != 8 * width:
+            last_names, width = names, len(positions) // 8
+            unnamed = unnamed or (0 if names else width)
+            if (len(names) or unnamed) != width:
                 raise HandholdError(
                     f"{PLACE(row)} has {len(names)} joint names and {width} positions, so they "
                     "cannot be matched. Correct the node that publishes it."
                 )
             rows, values = joints.group(tuple(names or (f"q{index}" for index in range(width))))
         rows.append(row)
-        values.frombytes(positions.astype(np.float64, copy=False).tobytes())
+        values.frombytes(positions)
     return joints
 
 
@@ -124,7 +92,9 @@ def _commands(messages: Messages, request: Request) -> list[Recording]:
     commands = list(messages)
     if whole := [command for command in commands if len(command.points) > 1]:
         return [_trajectory(command) for command in whole]
-    states = [(c.joint_names, c.points[0].positions if c.points else np.empty(0)) for c in commands]
+    states = [
+        (c.joint_names, as_bytes(c.points[0].positions) if c.points else b"") for c in commands
+    ]
     return [_gathered(states).recording(messages.time(request), PLACE)]
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
@@ -40,27 +41,23 @@ def choose_source(connections: Sequence[Connection], request: Request) -> Source
     filled = [connection for connection in connections if connection.msgcount]
     if not filled:
         raise HandholdError("The bag has no messages. Record it again.")
-    offered = filled
     if request.topic:
         wanted = named_topics(_topics(filled), request.topic)
-        offered = [connection for connection in filled if connection.topic in wanted]
-    source = _best_source(offered)
-    if source is None:
-        held = dict.fromkeys(f"{each.topic} ({each.msgtype.split('/')[-1]})" for each in offered)
-        raise HandholdError(
-            f"There is no JointState, PoseStamped or JointTrajectory in {listing(held)}. "
-            f"Record one of these, or choose another topic with {option('topic')}."
-        )
-    topics = _topics(source.connections)
-    if not request.topic:
-        topics = choose_topics(topics)
+        source = _best_source([each for each in filled if each.topic in wanted])
+        if len(wanted) > 1 and (source.kind, set(_topics(source.connections))) != (
+            JOINT_STATE,
+            set(wanted),
+        ):
+            raise HandholdError("Only JointState topics can be read together. Name one topic.")
+        return source
+    source = _best_source(filled)
+    if all(map(is_gripper, _topics(source.connections))):  # The arm may be there as a pose.
+        with suppress(HandholdError):
+            source = _best_source([each for each in filled if not is_gripper(each.topic)])
+    topics = choose_topics(_topics(source.connections))
     if source.kind != JOINT_STATE:  # Only joints have names by which to merge topics.
         topics = [topic for topic in topics if not is_gripper(topic)] or topics
-    if request.topic and (
-        len(topics) < len(_topics(offered)) or (source.kind != JOINT_STATE and topics[1:])
-    ):
-        raise HandholdError("Only JointState topics can be read together. Name one topic.")
-    if not request.topic and (others := [t for t in _topics(filled) if t not in topics]):
+    if others := [topic for topic in _topics(filled) if topic not in topics]:
         request.notify(
             f"Read {listing(topics)}, and left out {listing(others, 6)}. "
             f"Choose with {option('topic')}."
@@ -72,7 +69,7 @@ def _topics(connections: Sequence[Connection]) -> list[str]:
     return list(dict.fromkeys(connection.topic for connection in connections))
 
 
-def _best_source(connections: Sequence[Connection]) -> Source | None:
+def _best_source(connections: Sequence[Connection]) -> Source:
     """Measured joints come before commanded ones, and those before a pose."""
     by_type: dict[str, list[Connection]] = {}
     for connection in connections:
@@ -85,7 +82,11 @@ def _best_source(connections: Sequence[Connection]) -> Source | None:
                 types = _types(first)
                 if (fields := _fields_to(kind, message, types)) is not None:
                     return Source(by_type[message], types, kind, fields)
-    return None
+    held = dict.fromkeys(f"{each.topic} ({each.msgtype.split('/')[-1]})" for each in connections)
+    raise HandholdError(
+        f"There is no JointState, PoseStamped or JointTrajectory in {listing(held)}. "
+        f"Record one of these, or choose another topic with {option('topic')}."
+    )
 
 
 def _types(connection: Connection) -> Typestore:

@@ -23,8 +23,8 @@ def read(path: Path, request: Request) -> list[Trajectory]:
     check_bytes(path.stat().st_size)
     try:
         rows = Rows(path.read_bytes(), request)
-        if starts := joint_columns(rows.headings, request):
-            return [read_joints(rows, *starts, request)]
+        if columns := joint_columns(rows.headings, request):
+            return [read_joints(rows, columns, request)]
         return Sheet(rows.headings, rows.load, rows.place, rows.texts, rows.dates).takes(request)
     except UnicodeDecodeError as error:
         raise HandholdError(

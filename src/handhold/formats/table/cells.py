@@ -3,17 +3,19 @@
 import math
 import re
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 
 from handhold.errors import HandholdError
 
 MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "-nan", "none", "null"})
-NUMBER = re.compile(r"[-+−]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+−]?\d+)?|inf|infinity)", re.I)
+NUMBER = re.compile(r"[-+−]?(?:(?:\d+(?:[.,]\d+|\.)?|[.,]\d+)(?:e[-+−]?\d+)?|inf|infinity)", re.I)
 TIME_OF_DAY = re.compile(
     r"(?P<date>[\w ,./-]{4,30}?[ T_/-])??(?:(?P<hours>\d{1,2}):)?(?P<minutes>\d{1,2}):"
     r"(?P<seconds>\d\d(?:[.,]\d+)?) ?(?P<half>[AP]M)? ?(?:Z|UTC|GMT)? ?"
     r"(?:(?P<east>[-+]\d\d):?(?P<east_minutes>\d\d)?)?",
     re.IGNORECASE,
 )
+SWITCH = {"false": 0.0, "true": 1.0}  # As Python logs a gripper with two states.
 DAY = 86_400
 
 _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//)")  # But not #DIV/0! from a spreadsheet.
@@ -59,8 +61,11 @@ class CellReader:
             if found := TIME_OF_DAY.fullmatch(text):
                 return self._seconds(found, column)
             raise HandholdError(f"{text[:40]!r} is no time. Write it as the other rows do.")
-        if NUMBER.fullmatch(text) and ("," if self.mark == "." else ".") not in text:
-            return float(text.replace(",", ".").replace("−", "-"))
+        if ("," if self.mark == "." else ".") not in text:
+            with suppress(ValueError):
+                return float(text.replace(",", ".").replace("−", "-"))
+        if text.lower() in SWITCH:
+            return SWITCH[text.lower()]
         if _GROUPED.fullmatch(text):
             raise HandholdError(
                 f"{text[:40]!r} groups thousands, or has another decimal mark than {self.mark!r}. "

@@ -14,10 +14,11 @@ from handhold.formats.table.cells import MISSING, NUMBER, TIME_OF_DAY, is_commen
 from handhold.units import find_unit
 
 HEAD_BYTES, HEAD_LINES = 1 << 20, 500  # Titles and comments above the rows end within these.
+MAX_COLUMNS = 10_000  # Of a file, of which a few are chosen. A whole exported bag has hundreds.
 SAMPLE_ROWS = 12  # Enough to tell words from numbers.
 SEPARATORS = "\t;,| "  # In order of preference. A space stands for any run of blanks.
 
-_UNIT = re.compile(r"\s*[\[(]?(.*?)[\])]?\s*")
+_ROS_HEADER = re.compile(r"%time\W+field|__time", re.IGNORECASE)
 _BLANK_SEPARATED = re.compile(r'"([^"]*)"|(\S+(?:\s+[\[(][^\s\])]*[\])](?!\S))?)')
 
 
@@ -82,7 +83,15 @@ def looks_like_table(data: bytes) -> bool:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    return [cell.strip() for cell in next(split([line], separator), [])]
+    if separator != " " and separator not in line:
+        return [line.strip(' "')]
+    cells = next(split([line], separator), [])
+    if len(cells) > MAX_COLUMNS:
+        raise HandholdError(
+            f"A line has more columns than the limit of {MAX_COLUMNS:,}. "
+            "Save a row for each sample, with only the channels that matter."
+        )
+    return [cell.strip() for cell in cells]
 
 
 def _numbers(cells: Sequence[str]) -> int:
@@ -96,7 +105,7 @@ def _header(
     candidates = []
     for index in above:
         line = re.sub(r"(?<=\d),(?=\d+])", ";", lines[index].strip(" "))  # PlotJuggler's [4,4].
-        if line.lower().startswith(("%time,field", "__time")):
+        if _ROS_HEADER.match(line):
             return index, _cells(line, separator)
         comment = is_comment(line)
         bare = line.lstrip("#%/ ") if comment else line
@@ -106,14 +115,16 @@ def _header(
         wordy = 2 * _numbers(named) < len(named) or (named and is_clock(named[0]))
         wide = 2 * len(named) >= width and (_fits(cells, width) or (len(cells) > 1 and not comment))
         if wordy and wide:
-            candidates.append((_fits(cells, width), not comment, index, cells))
+            candidates.append(
+                ((_fits(cells, width), not comment, not _numbers(named)), index, cells)
+            )
     if not candidates:
         return -1, None
-    *_, index, cells = max(candidates)
-    earlier = [candidate for candidate in candidates if candidate[2] < index]
+    _, index, cells = max(candidates)
+    earlier = [candidate for candidate in candidates if candidate[1] < index]
     if earlier and _are_units(cells):
-        units = [_UNIT.sub(r"\1", cell, count=1) for cell in cells]
-        pairs = zip(max(earlier)[3], units + [""] * width, strict=False)
+        units = [cell.strip("[]() ") for cell in cells]
+        pairs = zip(max(earlier)[2], units + [""] * width, strict=False)
         return index, [name if unit in ("", "-") else f"{name} [{unit}]" for name, unit in pairs]
     return index, cells
 
@@ -124,7 +135,7 @@ def _fits(cells: Sequence[str], width: int) -> bool:
 
 
 def _are_units(cells: Sequence[str]) -> bool:
-    texts = [_UNIT.sub(r"\1", cell, count=1) for cell in cells if cell]
+    texts = [cell.strip("[]() ") for cell in cells if cell]
     units = [text for text in texts if find_unit(text) or find_time_unit(text) or "/" in text]
     return 2 * len(units) >= len(texts)
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import count, takewhile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,59 +12,83 @@ from handhold.errors import HandholdError, listing
 from handhold.formats.request import Request, option
 from handhold.formats.roles import is_command
 from handhold.formats.ros import JointRows, message_time
-from handhold.formats.table.cells import NUMBER, CellReader
+from handhold.formats.table.cells import MISSING, NUMBER, CellReader
 from handhold.formats.table.rows import Rows
 from handhold.trajectory import Trajectory
 
-_FIRST_NAME = re.compile(r"(field\..*?)(?:name|joint_names)0")
+_FIRST_NAME = re.compile(r"(field\..*?)(name|joint_names)0")
 
 
-def joint_columns(headings: Sequence[str], request: Request) -> tuple[int, int] | None:
-    """Where the names and the positions start, unless the caller asks for other columns."""
-    if "field." in f"{request.channels} {request.time}".lower():
+class JointColumns(NamedTuple):
+    """Where things stand in the first message, which is the one that the header describes."""
+
+    clocks: list[int]  # Its arrival, and its stamp.
+    names: list[int]
+    positions: list[int]
+
+
+def joint_columns(headings: Sequence[str], request: Request) -> JointColumns | None:
+    """The columns of named joints, if there are any and the caller asks for no others."""
+    index = {heading.lower(): column for column, heading in enumerate(headings)}
+    if "%time" not in index or re.search(r"field\.|%time", f"{request.channels} {request.time}"):
         return None
-    headings = [heading.lower() for heading in headings]
-    starts = {}
-    for index, heading in enumerate(headings):
-        if found := _FIRST_NAME.fullmatch(heading):
-            for field in ("position0", "actual.positions0"):
-                if found[1] + field in headings:
-                    starts[found[1]] = (index, headings.index(found[1] + field))
-    fields = [field for field in starts if (request.topic or "").lower() in field] or list(starts)
+
+    def numbered(stem: str) -> list[int]:
+        return [
+            index[key] for key in takewhile(index.__contains__, (f"{stem}{n}" for n in count()))
+        ]
+
+    found = {}
+    for field, stem in (name.groups() for name in map(_FIRST_NAME.fullmatch, index) if name):
+        if positions := numbered(f"{field}position") or numbered(f"{field}actual.positions"):
+            stamp = index.get("field.header.stamp", index.get(f"{field}header.stamp"))
+            clocks = [index["%time"], index["%time"] if stamp is None else stamp]
+            found[field.rstrip(".")] = JointColumns(clocks, numbered(field + stem), positions)
+    fields = [field for field in found if (request.topic or "").lower() in field] or list(found)
     fields = [field for field in fields if not is_command(field)] or fields
     if len(fields) > 1:
         raise HandholdError(
-            f"The message has joints in {listing(fields)} Choose with {option('topic')}."
+            f"The message has joints in {listing(fields)}. Choose with {option('topic')}."
         )
-    return starts[fields[0]] if fields else None
+    return found[fields[0]] if fields else None
 
 
-def read_joints(rows: Rows, first_name: int, first_position: int, request: Request) -> Trajectory:
-    """The take. The header is that of the first message: others may have more joints, or fewer."""
+def read_joints(rows: Rows, columns: JointColumns, request: Request) -> Trajectory:
+    """The take, with each row's positions under that row's names."""
     check_size(rows.lines - 1, 1)
-    headings = [heading.lower() for heading in rows.headings]
-    stem = headings[first_name].removesuffix("0")
-    usual = sum(heading.rstrip("0123456789") == stem for heading in headings)
-    stamp = [index for index in range(first_name) if headings[index].endswith("header.stamp")]
-    clock_columns = [0, *(stamp[-1:] or [0])]
     joints, clocks, reader = JointRows(), [], CellReader(rows.mark, ())
     for row, (line, cells) in enumerate(rows):
-        names = tuple(takewhile(lambda cell: not NUMBER.fullmatch(cell), cells[first_name:]))
-        start = first_position + len(names) - usual
-        if len(cells) < max(first_name, start + len(names)):
-            raise HandholdError(f"Line {line} lacks positions for its joints. Remove the line.")
-        columns = [*clock_columns, *range(start, start + len(names))]
-        values = rows.read_cells(line, cells, columns, reader)
+        names, positions = _in_row(cells, columns, len(rows.headings))
+        if len(names) != len(positions) or len(cells) <= max([*columns.clocks, *positions]):
+            raise HandholdError(f"Line {line} lacks a position for each joint name. Correct it.")
+        values = rows.read_cells(line, cells, [*columns.clocks, *positions], reader)
         clocks.append(values[:2])
         if names:
-            numbers, positions = joints.group(names)
+            numbers, table = joints.group(names)
             numbers.append(row)
-            positions.fromlist(values[2:])
-    arrivals, stamps = np.reshape(clocks, (-1, 2)).T
+            table.fromlist(values[2:])
+    used = {column for part in columns for column in part}
     others = [
-        h for h in rows.headings[1:] if not re.search(r"header\.|names?\d|position\d", h, re.I)
+        name for i, name in enumerate(rows.headings) if i not in used and "header." not in name
     ]
-    if others:
+    if any(others):
         request.notify(f"Left out {listing(others, 8)}. Choose with {option('channels')}.")
+    arrivals, stamps = np.reshape(clocks, (-1, 2)).T
     time = message_time(arrivals, stamps, request)
     return joints.recording(time, rows.place).chosen_take(request)
+
+
+def _in_row(
+    cells: Sequence[str], columns: JointColumns, width: int
+) -> tuple[tuple[str, ...], Sequence[int]]:
+    """A row's names, and where its positions stand. A gripper's message has fewer than an arm's."""
+    first, usual = min(columns.names), len(columns.names)
+    found = sum(1 for _ in takewhile(_is_name, cells[first:]))
+    if len(cells) == width and usual <= found <= usual + 1:  # One more is a word for a number.
+        return tuple(cells[column].strip() for column in columns.names), columns.positions
+    start = columns.positions[0] + found - usual
+    return tuple(map(str.strip, cells[first : first + found])), range(start, start + found)
+
+
+def _is_name(cell: str) -> bool:
+    return not (NUMBER.fullmatch(cell) or cell.lower() in MISSING)

@@ -1,6 +1,7 @@
 """The rows of a table of text."""
 
 import io
+import re
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,20 +12,28 @@ import numpy as np
 from handhold.checks import check_size
 from handhold.errors import HandholdError, located
 from handhold.formats.request import Request
+from handhold.formats.roles import is_gripper
 from handhold.formats.table.cells import (
     MISSING,
     NUMBER,
+    SWITCH,
     TIME_OF_DAY,
     CellReader,
     decimal_mark,
     is_comment,
 )
-from handhold.formats.table.layout import HEAD_BYTES, SAMPLE_ROWS, find_layout, split
+from handhold.formats.table.layout import HEAD_BYTES, SAMPLE_ROWS, SEPARATORS, find_layout, split
 from handhold.numerics import Array
 
 LARGE_BYTES = 2_000_000  # From here on, the compiled scanner repays the time to load it.
-TAIL_BYTES = 1 << 16  # Holds the last few rows of the widest table.
 LEAP = 3  # A last value that moves this many times as far as any just before it is suspect.
+
+# A number, perhaps with grouping, brackets or a unit; but not a date such as 31.12.2024.
+_MEANT_AS_NUMBER = re.compile(
+    rf"(?!\d\d?\.\d\d?\.\d+$)(?:{NUMBER.pattern}|[-+−(]?\d[\d.,'\s]*(?:[-)%°]|deg|rad|[cm]?m)?"
+    r"|-?\d+\.\d+.*)",
+    re.IGNORECASE,
+)
 
 
 class Rows:
@@ -33,16 +42,12 @@ class Rows:
     def __init__(self, data: bytes, request: Request) -> None:
         self.separator, self.headings, self._above, self._start, sample = find_layout(data)
         self._data = data
-        self.texts, self.dates = set(), set()
-        for column, heading in enumerate(self.headings):
-            cells = [row[column] for row in sample if column < len(row)]
-            cells = [cell for cell in cells if cell.lower() not in MISSING]
-            if 2 * sum(bool(":" in cell and TIME_OF_DAY.fullmatch(cell)) for cell in cells) > len(
-                cells
-            ):
-                self.dates.add(column)
-            elif not any(map(_is_meant_as_number, cells)) and (cells or not heading):
-                self.texts.add(column)
+        columns = [
+            [row[i] for row in sample if i < len(row) and row[i].lower() not in MISSING]
+            for i in range(len(self.headings))
+        ]
+        self.dates = {index for index, cells in enumerate(columns) if _are_dates(cells)}
+        self.texts = {i for i, cells in enumerate(columns) if _are_text(cells, self.headings[i])}
         numeric = set(range(len(self.headings))) - self.texts
         self._widths = range(max(numeric, default=0) + 1, len(self.headings) + 1)
         has_commas = data.find(b",", self._start) >= 0
@@ -125,10 +130,10 @@ class Rows:
         """A row may lack notes at its end, or have empty cells there, but nothing else."""
         width = len(self.headings)
         if len(cells) < self._widths[0] or "".join(cells[width:]).strip():
-            commas = len(cells) > width and self.separator == ","
+            hint = ", or use semicolons if commas are decimal marks"
             raise HandholdError(
-                f"Line {line} has {len(cells)} cells, and the table has {width} columns. Correct or "
-                f"remove the line{', or use semicolons if commas are decimal marks' * commas}."
+                f"Line {line} has {len(cells)} cells, and the table has {width} columns. Correct "
+                f"or remove the line{hint if len(cells) > width and self.separator == ',' else ''}."
             )
         return cells + [""] * (width - len(cells))
 
@@ -141,26 +146,31 @@ class Rows:
 
     def _without_cut_line(self, request: Request) -> int:
         """Where the rows stop: before the last line, if a recorder was killed while writing it."""
-        start = max(self._start, len(self._data) - TAIL_BYTES)
+        start = max(self._start, len(self._data) - HEAD_BYTES // 4)
         tail = self._data[start:].rstrip(b"\0")
         body = tail.rstrip(b"\r\n ")
         lines = body.splitlines(keepends=True)[-SAMPLE_ROWS:]
-        texts = [line.decode(errors="replace") for line in lines if line.strip()]
-        rows = [next(split([text], self.separator)) for text in texts]
-        if len(rows) > 1 and "".join(rows[-1]) and not is_comment(texts[-1]):
-            short = len(rows[-1]) < min(self._widths[0], *map(len, rows[-3:-1]))
+        texts = [line.decode(errors="replace") for line in lines]
+        rows = [next(split([t], self.separator)) for t in texts if t.strip() and not is_comment(t)]
+        if len(rows) > 1 and texts[-1].strip(SEPARATORS) and not is_comment(texts[-1]):
+            short = len(rows[-1]) < min(self._widths[0], *map(len, rows[:-1]))
             if short or (body == tail and _ends_in_cut_number(rows)):
                 request.notify("Left out the last line, which is cut off.")
                 return start + len(body) - len(lines[-1])
         return start + len(tail)
 
 
-def _is_meant_as_number(cell: str) -> bool:
-    """Whether a cell is a number, however badly spelled, so that its column is not passed over."""
-    digits = cell.strip("()+-−°% ").translate(dict.fromkeys(map(ord, ".,' \u00a0\u202f")))
-    is_date = cell.count(".") == 2 and len(cell) in (8, 10) and "," not in cell
-    with_unit = NUMBER.fullmatch(cell.rstrip("degramc° "))
-    return bool(NUMBER.fullmatch(cell) or with_unit or (digits.isdecimal() and not is_date))
+def _are_dates(cells: Sequence[str]) -> bool:
+    return 2 * sum(":" in cell and bool(TIME_OF_DAY.fullmatch(cell)) for cell in cells) > len(cells)
+
+
+def _are_text(cells: Sequence[str], heading: str) -> bool:
+    """Whether a column can be passed over. One of badly spelled numbers must be refused instead."""
+    if not cells:
+        return not heading
+    if is_gripper(heading) and all(cell.lower() in SWITCH for cell in cells):
+        return False
+    return not (any(map(_MEANT_AS_NUMBER.fullmatch, cells)) or _are_dates(cells))
 
 
 def _ends_in_cut_number(rows: Sequence[Sequence[str]]) -> bool:

@@ -94,7 +94,7 @@ def _scan(
                 count += 1
         column += at > start or separator != SPACE
         at += 1
-        if byte == NEWLINE or byte == RETURN:
+        if byte == NEWLINE or byte == RETURN:  # noqa: SIM109 - a tuple is slower here.
             if filled and column < fewest:
                 return -1, 0
             row, column, filled = row + filled, 0, False
@@ -150,7 +150,7 @@ def _rounded(digits: np.uint64, power: int, cut: bool) -> float:
         return 0.0
     if abs(power) > LARGEST_POWER:
         return np.nan
-    zeros = leading_zeros(digits)
+    zeros: np.uint64 = leading_zeros(digits)  # type: ignore[call-arg]
     left, right = digits << zeros, _LEADING_BITS[power + LARGEST_POWER]
     half, low = np.uint64(32), np.uint64(0xFFFFFFFF)
     middle = (left >> half) * (right & low) + ((left & low) * (right & low) >> half)

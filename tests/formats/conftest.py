@@ -1,0 +1,16 @@
+import pytest
+
+import handhold as hh
+
+
+@pytest.fixture
+def read_text(tmp_path):
+    """Save text as a file, and read its only take."""
+
+    def read(text, name="take.csv", **options):
+        path = tmp_path / name
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+        (take,) = hh.read(path, **options)
+        return take
+
+    return read

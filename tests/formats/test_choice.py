@@ -1,0 +1,113 @@
+"""Which columns are learned by default, and in what units."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import handhold as hh
+
+
+def table(headings, clock="time"):
+    values = np.random.default_rng(0).uniform(0.1, 0.9, (20, len(headings)))
+    rows = [",".join(map(str, [row / 10, *values[row]])) for row in range(20)]
+    return "\n".join([",".join([clock, *headings]), *rows])
+
+
+@pytest.mark.parametrize(
+    ("kept", "left"),
+    [
+        ("a b", "seq frame_id Sample index a_vel b_effort aVelocity ros_time dt"),
+        ("q1 q2 q3 gripper", "dq1 qd2 q3_dot tau1 v1 q1_d x y z fx temp_1 gripper_force extra"),
+        ("joint1_pos joint2_pos joint3_pos", "joint1_v joint2_torque joint3_current target_joint1"),
+        ("current_joint_1 current_joint_2 current_joint_3", "cmd_joint_1 motor_current_1"),
+        ("j0 j1 j2 gripper_cmd rail", "j0_cmd ee_pos_0 battery"),
+        ("A1 A2 A3 A4 A5 A6", "X Y Z A B C"),
+        ("LShoulderPitch LShoulderRoll LShoulderYaw LHand Odd", "tcp_x tcp_y tcp_z imu_roll"),
+        ("fl_hip_x fl_hip_y fl_knee forearm_twist", "qx qy qz qw"),
+        ("thumb index middle wrist", "counter"),
+        ("x y z qx qy qz qw gripper", "vx vy vz wx force_x target_x"),
+        ("x y z ax ay az angle", "step"),
+        ("x y z q0 q1 q2 q3", "id"),
+        ("pos_0 pos_1 pos_2 quat_0 quat_1 quat_2 quat_3", "vel_0"),
+        ("x y z finger_joint1 finger_joint2 finger_joint3", "status"),
+        ("hand_x hand_y hand_z elbow_x elbow_y elbow_z", "hand_speed"),
+    ],
+)
+@pytest.mark.parametrize("case", [str, str.upper])
+def test_the_default_is_the_joints_and_gripper_or_else_the_pose(read_text, kept, left, case):
+    headings = case(f"{left} {kept}").split()
+    assert read_text(table(headings)).names == tuple(case(kept).split())
+
+
+def test_what_is_left_out_is_noticed_once_and_can_be_chosen(tmp_path, caplog):
+    for name in "ab":
+        (tmp_path / f"{name}.csv").write_text(table(["x", "y", "z", "j1", "j2", "j3"]))
+    hh.read(tmp_path)
+    (notice,) = caplog.messages
+    assert "a.csv and 1 more: Left out x, y, z" in notice
+    assert hh.read(tmp_path, channels=["Z", "j*"])[0].names == ("z", "j1", "j2", "j3")
+    with pytest.raises(hh.HandholdError, match="No channel 'jj1'; did you mean 'j1'"):
+        hh.read(tmp_path, channels=["jj1"])
+
+
+def test_units_come_from_the_header_and_are_never_guessed(read_text):
+    take = read_text(table(["a [deg]", "b (Radians)", "c_mm", "d", "e[1]", "f [rad/s]", "g [Nm]"]))
+    assert take.names == ("a", "b", "c_mm", "d", "e[1]")
+    assert take.units == ("deg", "rad", "mm", None, None)
+
+
+def test_one_unit_fills_the_gaps_and_a_name_overrules(read_text):
+    text = table(["a [rad]", "b", "c", "c_vel"])
+    assert read_text(text, units="deg").units == ("rad", "deg", "deg")
+    given = {"a": "mm", "*": "deg", "c_vel": "m"}
+    assert read_text(text, units=given).units == ("mm", "deg", "deg")
+    assert read_text(text, units=["m", None, "cm"]).units == ("m", None, "cm")
+    with pytest.raises(hh.HandholdError, match="No channel 'd'"):
+        read_text(text, units={"d": "m"})
+
+
+def test_a_quaternion_takes_no_unit_of_length(read_text):
+    take = read_text(table(["x", "qx", "qy", "qz", "qw"]), units="cm")
+    assert take.units == ("cm", "none", "none", "none", "none")
+
+
+def test_a_declared_rotation_is_read_even_beside_joints(read_text):
+    take = read_text(table(["j1", "j2", "j3", "a", "b", "c"]), rotations={"rpy": ["a", "b", "c"]})
+    assert take.rotations == (("rpy", ("a", "b", "c")),)
+
+
+def test_an_rtde_pose_is_in_metres_with_a_rotation_vector(read_text):
+    take = read_text(table([f"actual_TCP_pose_{n}" for n in range(6)], "timestamp"))
+    assert take.units == ("m",) * 3 + ("rad",) * 3
+    assert take.rotations == (("rotation_vector", take.names[3:]),)
+
+
+def test_plotjuggler_gives_the_joints_from_among_other_topics(read_text):
+    text = (
+        "__time,/imu/covariance[0,0],/joint_states/header/stamp,/joint_states/pan/effort,"
+        "/joint_states/pan/position,/joint_states/tilt/position,/tool/pose/position/x\n"
+    )
+    for n in range(10):
+        text += f"{1.7e9 + n / 10:.3f},,{1.7e9 + n / 10:.3f},5,{n},{-n},\n"
+        text += f"{1.7e9 + n / 10 + 0.03:.3f},1,,,,,{2 * n}\n"
+    take = read_text(text)
+    assert (take.names, take.units) == (("pan", "tilt"), ("rad", "rad"))
+    assert_allclose(take.positions, np.outer(range(10), [1, -1]))
+    tool = read_text(text, topic="/tool")
+    assert (tool.names, tool.units) == (("/tool/pose/position/x",), ("m",))
+
+
+@pytest.mark.parametrize("field", ["field", "field.state.joints"])
+def test_rostopic_rows_are_matched_by_the_names_in_them(read_text, field):
+    parts = ["name0", "name1", "position0", "position1", "effort0", "effort1"]
+    text = "%time,field.header.stamp,field.header.frame_id,"
+    text += ",".join(f"{field}.{part}" for part in parts) + "\n"
+    for n in range(10):
+        now = 1_700_000_000 * 10**9 + n * 10**8
+        text += f"{now},0,,b,a,{-n},{n},7,7\n" if n % 2 else f"{now},0,,a,b,{n},{-n},7,7\n"
+        text += f"{now + 5 * 10**7},0,,grip,{n + 0.5},7\n"
+    take = read_text(text)
+    assert take.names == ("a", "b", "grip")
+    assert_allclose(take.positions[1:-1], np.outer(take.time[1:-1], [10, -10, 10]), atol=1e-4)
+    with pytest.raises(hh.HandholdError, match=r"Line 6.*'oops' is not a number"):
+        read_text(text.replace("a,b,2,", "a,b,oops,"))
