@@ -1,5 +1,6 @@
 """A robot as its maker describes it, and its compilation into a model with a fixed base."""
 
+import logging
 from dataclasses import dataclass, field
 
 import mujoco
@@ -10,6 +11,9 @@ from handhold.errors import HandholdError
 TIME_STEP = 0.002  # s
 LEAST_MASS = 1e-4  # kg, and below in kg m²: makers leave massless links between joints.
 LEAST_INERTIA = 1e-8
+
+if mujoco.get_mju_user_warning() is None:  # Otherwise it leaves a log file in the user's folder.
+    mujoco.set_mju_user_warning(logging.getLogger(__name__).warning)
 
 
 @dataclass

@@ -1,23 +1,16 @@
-"""Makers' URDF and MJCF files, read as they are published."""
+"""A robot from a file: URDF, or MuJoCo's own MJCF."""
 
-import logging
 import os
 from collections.abc import Iterable
 from pathlib import Path
 from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
 
 import mujoco
 import numpy as np
 
-from handhold.checks import number
 from handhold.errors import HandholdError, listing
 from handhold.robot.description import Description, compiled, refusal
-
-logger = logging.getLogger(__name__)
-
-MESH_SUFFIXES = (".stl", ".obj")  # What MuJoCo reads. COLLADA (.dae) is not among them.
-HIDDEN_GROUP = 3  # MuJoCo draws the shapes in groups 0 to 2.
+from handhold.robot.urdf import from_urdf
 
 
 def read_description(source: str | os.PathLike[str], built_in: Iterable[str] = ()) -> Description:
@@ -36,7 +29,7 @@ def read_description(source: str | os.PathLike[str], built_in: Iterable[str] = (
     if root.tag not in ("robot", "mujoco"):
         raise HandholdError(f"Expected <robot> (URDF) or <mujoco> (MJCF), got <{root.tag}>.")
     try:
-        description = _from_urdf(root, path) if root.tag == "robot" else _from_mjcf(path)
+        description = from_urdf(root, path) if root.tag == "robot" else _from_mjcf(path)
     except HandholdError:
         raise
     except ValueError as error:
@@ -73,79 +66,6 @@ def _keep_strength(
     )
     if most := np.abs(force * drive.gear[0]).max():
         joint.actfrcrange = -most, most
-
-
-def _from_urdf(root: Element, path: Path) -> Description:
-    for element in list(root):
-        if element.tag not in ("link", "joint", "material"):
-            root.remove(element)
-    folder = path.absolute().parent
-    unchecked = [link.get("name") for link in root.findall("link") if _lost_shape(link, folder)]
-    if unchecked:
-        logger.warning(
-            f"{path}: The collision meshes of {listing(unchecked, 4)} are missing, or are neither "
-            "STL nor OBJ, so collisions of these links are not checked."
-        )
-    moving = {j.get("name", ""): j for j in root.findall("joint") if j.get("type") != "fixed"}
-    mimics = {name: tag for name, j in moving.items() if (tag := j.find("mimic")) is not None}
-    for name, mimic in mimics.items():
-        moving[name].remove(mimic)
-    options = {"strippath": "false", "discardvisual": "false"}
-    ElementTree.SubElement(ElementTree.SubElement(root, "mujoco"), "compiler", options)
-
-    spec = mujoco.MjSpec.from_string(ElementTree.tostring(root, encoding="unicode"))
-    _hide_collision_shapes(spec)
-    description = Description(root.get("name") or path.stem, spec)
-    for name, joint in moving.items():
-        if (speed := _value(joint.find("limit"), "velocity", 0.0)) > 0:
-            description.speeds[name] = speed
-    for name, mimic in mimics.items():
-        ratio, offset = _value(mimic, "multiplier", 1.0), _value(mimic, "offset", 0.0)
-        description.couple(name, mimic.get("joint", ""), ratio, offset)
-    return description
-
-
-def _value(element: Element | None, name: str, default: float) -> float:
-    return default if element is None else number(element.get(name, default), name)
-
-
-def _lost_shape(link: Element, folder: Path) -> bool:
-    """Point a link at its meshes, and drop unusable ones. True if a collision shape went."""
-    lost = set()
-    for shape in (*link.findall("visual"), *link.findall("collision")):
-        if (mesh := shape.find("geometry/mesh")) is None:
-            continue
-        if file := _find_mesh(mesh.get("filename", ""), folder):
-            mesh.set("filename", str(file))
-        else:
-            link.remove(shape)
-            lost.add(shape.tag)
-    return "collision" in lost
-
-
-def _find_mesh(address: str, folder: Path) -> Path | None:
-    """The file behind a path or a package:// address: near the URDF, or in a ROS installation."""
-    if not address.lower().endswith(MESH_SUFFIXES):
-        return None
-    scheme, _, rest = address.rpartition("://")
-    candidates = [folder / rest]
-    if scheme in ("package", "model"):
-        inside = rest.partition("/")[2]  # The package's folder may have been renamed.
-        prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
-        candidates += [
-            above / tail for above in (folder, *folder.parents) for tail in (rest, inside)
-        ]
-        candidates += [Path(prefix, "share", rest) for prefix in prefixes]
-    return next((file for file in candidates if file.is_file()), None)
-
-
-def _hide_collision_shapes(spec: mujoco.MjSpec) -> None:
-    """Draw a link's collision shapes only where it has no others."""
-    for body in spec.bodies:
-        solid = [geom for geom in body.geoms if geom.contype]
-        if len(solid) < len(body.geoms):
-            for geom in solid:
-                geom.group = HIDDEN_GROUP
 
 
 def _fix_base(spec: mujoco.MjSpec) -> None:

@@ -1,6 +1,7 @@
 """Kinesthetic teaching in simulation: pull a weightless robot about by a hand, elbow or foot."""
 
 import copy
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -164,7 +165,7 @@ class Guide:
             grip.anchor += (grip.target - grip.anchor) * (TIME_STEP / SMOOTHING)
             here = grip.point.position(data)
             stretch = grip.anchor - here
-            stretch /= max(1.0, np.sqrt(stretch @ stretch) / (MOST_STRETCH * grip.length))
+            stretch /= max(1.0, math.hypot(*stretch) / (MOST_STRETCH * grip.length))
             force = stretch * (self._inertia / (COAST * LAG * grip.length**2))
             mujoco.mj_applyFT(
                 model, data, force, np.zeros(3), here, grip.point.body, data.qfrc_applied

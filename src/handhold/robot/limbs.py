@@ -11,6 +11,7 @@ from handhold.numerics import Array
 
 FEWEST_JOINTS = 4  # Of an arm or a leg. A neck, a waist or a finger has three at most.
 _TOOL = re.compile(r"tcp|tool|eef|(^|_)ee($|_)|end_?effector|gripper_frame|attachment|pinch", re.I)
+_JAW = re.compile(r"jaw|finger|grip", re.I)  # A last link that opens is not the tool.
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,8 @@ def chains(model: mujoco.MjModel) -> list[list[int]]:
 def limbs(model: mujoco.MjModel) -> list[list[int]]:
     """The joints of each arm and leg."""
     runs = chains(model)
-    return [run for run in runs if len(run) >= FEWEST_JOINTS] or [max(runs, key=len)]
+    fewest = min(FEWEST_JOINTS, max(map(len, runs)))
+    return [run for run in runs if len(run) >= fewest]
 
 
 def point(model: mujoco.MjModel, name: str) -> Point:
@@ -67,9 +69,10 @@ def point(model: mujoco.MjModel, name: str) -> Point:
 
 def tool(model: mujoco.MjModel) -> Point:
     """The point that a Cartesian skill steers, where the description leaves no doubt."""
-    names = [name for name in _site_names(model) + _link_names(model) if _TOOL.search(name)]
-    names = list(dict.fromkeys(names)) or [_link_name(model, limb[-1]) for limb in limbs(model)]
-    if len(names) > 1:
+    named = [name for name in _site_names(model) + _link_names(model) if _TOOL.search(name)]
+    ends = [_last_link(model, limb[-1]) for limb in limbs(model)]
+    names = list(dict.fromkeys(named or ends))
+    if len(names) > 1 or (not named and _JAW.search(names[0])):
         raise HandholdError(
             f"The skill could steer {listing(names)} or another link. "
             "Say which was recorded with --tip (tip= in Python)."
@@ -89,6 +92,14 @@ def natural_handles(model: mujoco.MjModel, data: mujoco.MjData) -> list[str]:
 
 def _link_name(model: mujoco.MjModel, joint: int) -> str:
     return model.body(model.jnt_bodyid[joint]).name
+
+
+def _last_link(model: mujoco.MjModel, joint: int) -> str:
+    """The joint's link, or the end of a single line of links that are fixed to it."""
+    link = model.jnt_bodyid[joint]
+    while len(next_ := np.flatnonzero(model.body_parentid == link)) == 1:
+        link = next_[0]
+    return model.body(link).name
 
 
 def _link_names(model: mujoco.MjModel) -> list[str]:

@@ -145,7 +145,7 @@ def _couplings(model: mujoco.MjModel) -> tuple[list[int], Array, Array]:
         raise HandholdError("Its joints mimic each other in a circle. Correct the file.")
     passed_on = np.linalg.inv(np.eye(model.njnt) - follows)  # A follower may lead in its turn.
     motors = [joint for joint in range(model.njnt) if joint not in followers]
-    return motors, passed_on[motors], offsets @ passed_on
+    return motors, passed_on[motors].astype(np.float64), offsets @ passed_on
 
 
 def _ignore_resting_contacts(

@@ -10,7 +10,7 @@ import numpy as np
 from handhold.numerics import Array
 
 SIDES = 20  # Facets around a round shape.
-SHOWN_GROUPS = 3  # As in MuJoCo's own viewer.
+HIDDEN_GROUP = 3  # MuJoCo draws the shapes in the groups below this.
 
 _Kind = mujoco.mjtGeom
 _ROUND = (_Kind.mjGEOM_SPHERE, _Kind.mjGEOM_ELLIPSOID, _Kind.mjGEOM_CAPSULE, _Kind.mjGEOM_CYLINDER)
@@ -32,7 +32,7 @@ def shapes(model: mujoco.MjModel) -> list[Shape]:
     parts = defaultdict(list)
     for geom in map(model.geom, range(model.ngeom)):
         rgba = model.mat_rgba[geom.matid[0]] if geom.matid[0] >= 0 else geom.rgba
-        if geom.group[0] < SHOWN_GROUPS and rgba[3] > 0 and (mesh := _mesh(model, geom.id)):
+        if geom.group[0] < HIDDEN_GROUP and rgba[3] > 0 and (mesh := _mesh(model, geom.id)):
             turn = np.empty(9)
             mujoco.mju_quat2Mat(turn, geom.quat)
             color = tuple(round(255 * float(share)) for share in rgba[:3].clip(0, 1))
@@ -44,7 +44,7 @@ def shapes(model: mujoco.MjModel) -> list[Shape]:
 def _joined(meshes: list[_Mesh]) -> _Mesh:
     vertices, faces = zip(*meshes, strict=True)
     starts = np.cumsum([0, *map(len, vertices)])
-    return np.concatenate(vertices), np.concatenate(list(map(np.add, faces, starts)))
+    return np.concatenate(vertices), np.concatenate(list(map(np.add, faces, starts)), dtype=np.intp)
 
 
 def _mesh(model: mujoco.MjModel, geom: int) -> _Mesh | None:

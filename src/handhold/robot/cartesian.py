@@ -1,0 +1,67 @@
+"""Which channels of a trajectory give a tool's pose."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from handhold.coordinates import Coordinates
+from handhold.errors import HandholdError, listing
+from handhold.numerics import Array
+from handhold.trajectory import Trajectory
+
+_AXIS = re.compile(r"(?:.*[^a-z]|.*pos|.*position|p|t)?([xyz])")  # Such as pose.position.x.
+
+
+@dataclass(frozen=True, eq=False)
+class ToolPath:
+    """Poses of a tool in the robot's base frame."""
+
+    names: tuple[str, ...]  # The channels that it was read from.
+    positions: Array  # (n, 3) m. A drawing in x and y has NaN for z.
+    quaternions: Array | None  # (n, 4) wxyz, if orientation was recorded.
+
+
+def pose_names(trajectory: Trajectory, joints: tuple[str, ...]) -> tuple[str, ...]:
+    """The channels of a tool's x, y, z and rotation, in that order; none in a joint trajectory."""
+    turning = [name for rotation in trajectory.rotations for name in rotation.names]
+    others = [name for name in trajectory.names if name not in (*joints, *turning)]
+    axes = sorted((match[1], name) for name in others if (match := _AXIS.fullmatch(name.lower())))
+    letters = "".join(letter for letter, _ in axes)
+    if not set("xy") <= set(letters):
+        return ()
+    if letters not in ("xy", "xyz") or len(trajectory.rotations) > 1:
+        raise HandholdError(
+            f"{listing([*others, *turning])} hold more than one pose. Learn a skill from one of "
+            "them with --channels (channels= in Python)."
+        )
+    return (*(name for _, name in axes), *turning)
+
+
+def tool_path(trajectory: Trajectory, names: tuple[str, ...]) -> ToolPath:
+    """The poses in the channels that `pose_names` gave."""
+    pose = trajectory.select(names)
+    turning = pose.rotations[0].names if pose.rotations else ()
+    place = pose.select(names[: len(names) - len(turning)]).in_si()
+    if set(place.units) != {"m"}:
+        raise HandholdError(
+            f"Expected {listing(place.names)} in m, cm or mm, got {listing(place.units)}. "
+            "Check the units."
+        )
+    positions = np.full((len(pose), 3), np.nan)
+    positions[:, : len(place.names)] = place.positions
+    return ToolPath(names, positions, _quaternions(pose.select(turning)) if turning else None)
+
+
+def _quaternions(turn: Trajectory) -> Array:
+    """A quaternion or an axis has no unit to know, but an angle has."""
+    kind, parts = turn.rotations[0]
+    if not kind.startswith("quaternion"):
+        angles = turn.select(parts[-1:] if kind == "axis_angle" else parts).in_si()
+        if set(angles.units) != {"rad"}:
+            raise HandholdError(
+                f"Expected {listing(angles.names)} in rad or deg, got {listing(angles.units)}. "
+                "Give each channel its own unit, as in --units x=m,y=m,z=m,angle=rad."
+            )
+    coordinates = Coordinates.of(turn)
+    return coordinates.encode(turn.positions)[:, coordinates.quaternions[0]]

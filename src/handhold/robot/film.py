@@ -1,0 +1,141 @@
+"""A joint trajectory as an animated GIF, drawn with no screen or graphics driver."""
+
+import math
+from os import PathLike
+
+import numpy as np
+from PIL import Image
+
+from handhold.formats.atomic import replacing
+from handhold.numerics import Array, Indices
+from handhold.numerics.jit import kernel
+from handhold.numerics.sampling import interpolate
+from handhold.robot.model import Robot
+from handhold.trajectory import Trajectory
+
+SIZE = 480  # Pixels on a side. Frames are drawn twice as large, for smooth edges.
+FRAME_MS = 50
+MOST_FRAMES = 300  # A longer film gets fewer frames a second.
+END_PAUSE_MS = 700  # Before it starts again.
+AZIMUTH, ELEVATION = math.radians(-35), math.radians(16)  # Of the camera, from the robot's front.
+BACKGROUND, SHADOW = (246, 247, 250), (214, 218, 226)
+LIGHT = np.array([-0.36, -0.48, 0.8])  # Toward it, as right, down and near.
+
+
+def write_gif(robot: Robot, trajectory: Trajectory, path: str | PathLike[str]) -> None:
+    """Film a trajectory of some of the robot's joints, in SI, at its own pace."""
+    step = max(
+        FRAME_MS, 10 * math.ceil(100 * trajectory.duration / MOST_FRAMES)
+    )  # GIF counts 10 ms.
+    times = np.arange(0, trajectory.duration + step / 1000, step / 1000)
+    postures = robot.postures(
+        trajectory.names, interpolate(trajectory.time, trajectory.positions, times)
+    )
+    studio = _Studio(robot, postures[:: math.ceil(len(postures) / 30)])
+    palette = studio.picture(postures[len(postures) // 2]).quantize(
+        method=Image.Quantize.MAXCOVERAGE
+    )
+    first, *rest = (
+        studio.picture(posture).quantize(palette=palette, dither=Image.Dither.NONE)
+        for posture in postures
+    )
+    durations = [step] * len(rest) + [END_PAUSE_MS]
+    with replacing(path) as draft:
+        first.save(draft, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+class _Studio:
+    """A robot before an orthographic camera that has all of `postures` in view."""
+
+    def __init__(self, robot: Robot, postures: Array) -> None:
+        self.robot = robot
+        self.normals = [_normals(shape.vertices, shape.faces) for shape in robot.shapes]
+        ahead = sum(robot.locate(handle)[0] for handle in robot.handles) >= 0  # The iCub faces −x.
+        turn = AZIMUTH + (0 if ahead else math.pi)
+        right = np.array([-math.sin(turn), math.cos(turn), 0])
+        near = np.array([math.cos(turn), math.sin(turn), math.tan(ELEVATION)]) * math.cos(ELEVATION)
+        self.view = np.column_stack([right, np.cross(right, near), near])
+
+        self.floor = robot.bounds[0, 2]
+        seen = [robot.bounds @ self.view]
+        for posture in postures:
+            for points, _ in self._placed(posture):
+                self.floor = min(self.floor, points[:, 2].min())
+                seen += [self._extent(points), self._extent(self._on_floor(points))]
+        low, high = np.min(seen, axis=(0, 1)), np.max(seen, axis=(0, 1))
+        self.scale = 2 * SIZE / (1.1 * (high - low)[:2].max() or 1)
+        self.shift = SIZE - self.scale * (low + high) / 2
+
+    def picture(self, posture: Array) -> Image.Image:
+        pixels = np.asarray(Image.new("RGB", (2 * SIZE, 2 * SIZE), BACKGROUND)).copy()
+        nearness = np.full(pixels.shape[:2], -np.inf, np.float32)
+        for shape, (points, normals) in zip(self.robot.shapes, self._placed(posture), strict=True):
+            facing = normals @ self.view
+            light = 0.42 + 0.5 * (facing @ LIGHT).clip(0) + 0.12 * facing[:, 2].clip(0)
+            for corners, colors in (
+                (points, np.outer(light.clip(0, 1), shape.color)),
+                (self._on_floor(points), np.full(points.shape, SHADOW, float)),
+            ):
+                _draw(
+                    corners @ self.view * self.scale + self.shift,
+                    colors,
+                    shape.faces,
+                    pixels,
+                    nearness,
+                )
+        return Image.fromarray(pixels).reduce(2)
+
+    def _placed(self, posture: Array) -> list[tuple[Array, Array]]:
+        """Each shape's vertices and normals in the base frame."""
+        data = self.robot.data(posture)
+        turns = data.xmat.reshape(-1, 3, 3).transpose(0, 2, 1)
+        return [
+            (
+                data.xpos[shape.link] + shape.vertices @ turns[shape.link],
+                normals @ turns[shape.link],
+            )
+            for shape, normals in zip(self.robot.shapes, self.normals, strict=True)
+        ]
+
+    def _on_floor(self, points: Array) -> Array:
+        return points * (1, 1, 0) + (0, 0, self.floor - 1e-3)
+
+    def _extent(self, points: Array) -> Array:
+        viewed = points @ self.view
+        return np.array([viewed.min(axis=0), viewed.max(axis=0)])
+
+
+def _normals(vertices: Array, faces: Indices) -> Array:
+    """Unit normals at the vertices: the mean of their faces', by area."""
+    a, b, c = vertices[faces.T]
+    sums = np.zeros_like(vertices)
+    np.add.at(sums, faces, np.cross(b - a, c - a)[:, None])
+    return sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-30)
+
+
+@kernel
+def _draw(
+    points: Array, colors: Array, faces: Indices, pixels: np.ndarray, nearness: np.ndarray
+) -> None:
+    """Fill the triangles that face us, blending their corners' colours, where nothing is nearer."""
+    for face in range(len(faces)):
+        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+        x, y = points[a, 0], points[a, 1]
+        bx, by, cx, cy = points[b, 0] - x, points[b, 1] - y, points[c, 0] - x, points[c, 1] - y
+        area = bx * cy - by * cx
+        if area >= 0:
+            continue
+        left, right = int(x + min(0.0, bx, cx)) + 1, int(x + max(0.0, bx, cx)) + 1
+        top, bottom = int(y + min(0.0, by, cy)) + 1, int(y + max(0.0, by, cy)) + 1
+        for row in range(max(top, 0), min(bottom, pixels.shape[0])):
+            for column in range(max(left, 0), min(right, pixels.shape[1])):
+                u = ((column - x) * cy - (row - y) * cx) / area
+                v = ((row - y) * bx - (column - x) * by) / area
+                w = 1 - u - v
+                near = w * points[a, 2] + u * points[b, 2] + v * points[c, 2]
+                if min(u, v, w) >= 0 and near > nearness[row, column]:
+                    nearness[row, column] = near
+                    for k in range(3):
+                        pixels[row, column, k] = (
+                            w * colors[a, k] + u * colors[b, k] + v * colors[c, k]
+                        )

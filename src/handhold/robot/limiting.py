@@ -1,0 +1,32 @@
+"""The limits on a robot's joints: its maker's and its user's together, in SI."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from handhold.channels import Channels
+from handhold.limits import Limits, bounds_of
+
+if TYPE_CHECKING:
+    from handhold.robot.model import Robot
+
+
+def joint_limits(
+    names: Sequence[str], robot: "Robot | None", limits: Limits | None, channels: Channels
+) -> Limits:
+    """For each joint, the tighter of the robot's limits and `limits` on a skill's channels."""
+    table = np.tile([-np.inf, np.inf, np.inf, np.inf], (len(names), 1))
+    shared = channels.select(name for name in names if name in channels.names)
+    own = np.column_stack(bounds_of(limits, channels))[[channels.index(n) for n in shared.names]]
+    table[[names.index(n) for n in shared.names]] = own * shared.factors_to(shared.in_si())[:, None]
+    low, high, velocity, acceleration = table.T
+    if robot:
+        motors = [robot.index(name) for name in names]
+        low, high = np.maximum(low, robot.lower[motors]), np.minimum(high, robot.upper[motors])
+        velocity = np.minimum(velocity, robot.speeds[motors])
+    return Limits(
+        position=dict(zip(names, zip(low, high, strict=True), strict=True)),
+        velocity=dict(zip(names, velocity, strict=True)),
+        acceleration=dict(zip(names, acceleration, strict=True)),
+    )

@@ -1,0 +1,56 @@
+"""A take from a stream of joint states, read just as a bag of the same messages would be."""
+
+import threading
+from array import array
+from dataclasses import replace
+
+import numpy as np
+
+from handhold.checks import MAX_ROWS, MAX_VALUES
+from handhold.errors import TakeError, located
+from handhold.formats.recording import Recording
+from handhold.formats.request import Request
+from handhold.formats.ros import JointRows, joint_channels, message_time
+from handhold.robot.live.link import Link, Reading
+from handhold.trajectory import Trajectory
+
+
+class Recorder:
+    """Logs a link from now until `take`. Joints may come in any order, and in separate messages."""
+
+    def __init__(self, link: Link, request: Request) -> None:
+        """`request` chooses channels and units. It is tried now, before any effort is spent."""
+        names = joint_channels(link.readings)
+        with located(request.source):
+            Recording(np.arange(2.0), np.zeros((2, len(names))), names).chosen_take(
+                replace(request, notices={})
+            )
+        self._request = request
+        self._link, self._rows, self._lock = link, JointRows(), threading.Lock()
+        self._arrivals, self._stamps = array("q"), array("q")  # ns
+        link.listener = self._add
+
+    @property
+    def is_full(self) -> bool:
+        """Whether more would be past the limits on a trajectory."""
+        return len(self._stamps) >= min(MAX_ROWS, MAX_VALUES // len(self._link.readings))
+
+    def take(self) -> Trajectory:
+        """Stop, and give what was logged."""
+        self._link.listener = None
+        request = self._request
+        with self._lock, located(request.source):
+            if not self._stamps:
+                raise TakeError("No joint state arrived while recording. Check the robot's driver.")
+            time = message_time(np.array(self._arrivals), np.array(self._stamps), request)
+            return self._rows.recording(time, "Message {}".format).chosen_take(request)
+
+    def _add(self, news: dict[str, Reading]) -> None:
+        with self._lock:
+            if not self.is_full:
+                numbers, positions = self._rows.group(tuple(news))
+                numbers.append(len(self._stamps))
+                positions.extend(reading.position for reading in news.values())
+                _, stamp, arrival = next(iter(news.values()))
+                self._stamps.append(round(stamp * 1e9))
+                self._arrivals.append(round(arrival * 1e9))
