@@ -84,4 +84,7 @@ def test_a_small_joint_among_joints_in_degrees_is_not_taken_for_radians():
 def test_a_lone_posture_moves_only_in_an_angle_that_was_seen_to_wrap():
     path = np.column_stack([2.5 + TIME, 2 + TIME])
     coordinates = Coordinates.of(hh.Trajectory(TIME, wrapped(path)))
-    assert np.allclose(coordinates.encode(np.array([[-3.0, -3.0]]), path), [[2 * np.pi - 3, -3]])
+    postures = np.array([[-3.0, -3.0]])
+    assert np.allclose(coordinates.encode_each(postures, path), [[2 * np.pi - 3, -3]])
+    later = coordinates.having_seen(hh.Trajectory(TIME, wrapped(path + 0.2)), path)
+    assert np.allclose(later.encode_each(postures, path), 2 * np.pi - 3)

@@ -72,6 +72,13 @@ class Coordinates:
         )
         return cls(channels, degrees, wrapping)
 
+    def having_seen(self, take: Trajectory, near: Array) -> Self:
+        """These coordinates, knowing also what wraps in a later take beside the path `near`."""
+        positions = take.matched_to(self.channels).positions
+        told = self._wrapping.having_seen(positions[:, self._plain], near[:, : len(self._plain)])
+        same = told.wrapping == self._wrapping.wrapping
+        return self if same else type(self)(self.channels, told.degrees, told.wrapping)
+
     def state(self) -> dict[str, Any]:
         """What had to be told from the values."""
         told = self._wrapping
@@ -90,8 +97,6 @@ class Coordinates:
 
     def encode(self, positions: Array, near: Array | None = None) -> Array:
         """An (n, d) path as a new (n, size) one with no leaps, on the branch of the path `near`."""
-        if len(positions) == 1 and near is not None:
-            return self.encode_each(positions, near)
         points, plain = self._spelled_out(positions), slice(len(self._plain))
         self._wrapping.along(points[:, plain], None if near is None else near[:, plain])
         for first in range(plain.stop, self.size, 4):
@@ -105,7 +110,11 @@ class Coordinates:
 
     def encode_each(self, positions: Array, near: Array) -> Array:
         """(n, d) separate postures as (n, size) points, each nearest to the path `near`."""
-        points = self._spelled_out(positions)
+        return self.beside(self._spelled_out(positions), near)
+
+    def beside(self, points: Array, near: Array) -> Array:
+        """The same (n, size) points, each with the turns and signs nearest to the path `near`."""
+        points = points.copy()
         self._wrapping.each(points, near)
         for first in range(len(self._plain), self.size, 4):
             q = points[:, first : first + 4]

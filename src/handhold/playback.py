@@ -28,6 +28,7 @@ def play(
     duration: float | None = None,
     limits: Limits | None = None,
     knots: int = 0,
+    graze: float = 1.0,
 ) -> Trajectory:
     """Samples 1 / `rate` apart of a curve that goes from rest to rest on [0, end].
 
@@ -36,6 +37,7 @@ def play(
         duration: Seconds that the result lasts; by default `end`, and more if the limits need it.
         limits: The path is kept, and slowed only where it would break them.
         knots: How many pieces the curve has, if they may be too short to be seen otherwise.
+        graze: Times an encoder's noise: how far past a position limit is eased in, not refused.
 
     Raises:
         LimitError: The curve leaves the position range, or `duration` is too short.
@@ -46,7 +48,7 @@ def play(
         return _trajectory(*_evenly(curve, end, duration or end, rate, channels), channels)
 
     bounds, survey = bounds_of(limits, channels), Survey(curve, end, 4 * knots)
-    if (inside := within_range(survey, bounds, channels)) is not curve:
+    if (inside := within_range(survey, bounds, channels, graze)) is not curve:
         survey = Survey(inside, end, survey.steps)
     if _keeps_limits(survey, bounds, end / (duration or end)):
         time, p, v, a = _evenly(inside, end, duration or end, rate, channels)
@@ -62,11 +64,15 @@ def play(
     return _trajectory(time, np.clip(p, bounds.low, bounds.high), v, a, channels)
 
 
-def within(trajectory: Trajectory, limits: Limits | None, *, rate: float) -> Trajectory:
+def within(
+    given: Trajectory, limits: Limits | None, *, rate: float, graze: float = 1.0
+) -> Trajectory:
     """`play` for ready samples that go from rest to rest, with their rates."""
-    given = trajectory
-    curve = Curve(given.time, given.positions, given.velocities, given.accelerations)
-    return play(curve, given.duration, given.channels, rate=rate, limits=limits, knots=len(given))
+    curve, end = (
+        Curve(given.time, given.positions, given.velocities, given.accelerations),
+        given.duration,
+    )
+    return play(curve, end, given.channels, rate=rate, limits=limits, knots=len(given), graze=graze)
 
 
 def _evenly(

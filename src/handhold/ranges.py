@@ -14,13 +14,13 @@ NOISE_SHARE = 0.005  # The same for a channel in no such unit, as a share of its
 BAND = 10.0  # Times the overshoot: how far from the limit the easing begins.
 
 
-def within_range(survey: Survey, bounds: Bounds, channels: Channels) -> Path:
+def within_range(survey: Survey, bounds: Bounds, channels: Channels, graze: float) -> Path:
     """The surveyed curve, eased inside where it grazes a limit; that very curve if it does not."""
     extremes = np.array(survey.extremes(0, bounds.low, bounds.high))
     shifts = np.clip(extremes, bounds.low, bounds.high) - extremes
     if (np.abs(shifts) <= 1e-12 * survey.peaks[0]).all():
         return survey.curve
-    for side, column in np.argwhere(np.abs(shifts) > _noise(survey, bounds, channels)):
+    for side, column in np.argwhere(np.abs(shifts) > graze * _noise(survey, bounds, channels)):
         low, high, unit = bounds.low[column], bounds.high[column], channels.units[column]
         outside = (survey.states[0][:, column] - extremes[side, column]) / shifts[side, column] < 1
         raise LimitError(

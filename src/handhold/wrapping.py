@@ -5,8 +5,9 @@ A turn is 2π or 360. Where the unit is unknown the values tell which, and the u
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -36,16 +37,20 @@ class Wrapping:
     @classmethod
     def of(cls, channels: Channels, values: Array) -> "Wrapping":
         """What one take's (n, d) values show."""
-        names = np.array(channels.names, dtype=object)
-        plain = cls(channels, frozenset(), frozenset())
-        seen = plain._unwrap(values.copy())
+        blank = cls(channels, frozenset(), frozenset())
         # Joints share a unit, so most channels being large says degrees for the small ones too.
+        unknown = (blank.turns > 0) & ~blank._known
         large = np.abs(values[[0, len(values) // 2, -1]]).max(axis=0) > RADIANS
-        unknown = (plain.turns > 0) & ~plain._known
-        degrees = unknown & (2 * large[unknown].sum() > unknown.sum())
-        for column, turn in seen.items():
-            degrees[column] = unknown[column] and turn == DEGREES
-        return cls(channels, frozenset(names[degrees]), frozenset(names[list(seen)]))
+        if 2 * large[unknown].sum() > unknown.sum():
+            blank = replace(blank, degrees=frozenset(compress(channels.names, unknown)))
+        return blank.having_seen(values, None)
+
+    def having_seen(self, values: Array, near: Array | None) -> "Wrapping":
+        """This knowledge, and what an (n, d) take shows beside the path `near`."""
+        turns = self.along(values.copy(), near)
+        seen = {self.channels.names[column]: turn for column, turn in turns.items()}
+        degrees = self.degrees.difference(seen) | {n for n in seen if seen[n] == DEGREES}
+        return Wrapping(self.channels, degrees, self.wrapping.union(seen)) if seen else self
 
     @cached_property
     def turns(self) -> Array:
@@ -58,18 +63,22 @@ class Wrapping:
             ]
         )
 
-    def along(self, values: Array, near: Array | None) -> None:
-        """Unwrap an (n, d) path in place, onto the branch of the path `near`."""
-        seen = self._unwrap(values)
+    def along(self, values: Array, near: Array | None) -> dict[int, float]:
+        """Unwrap an (n, d) path in place, onto the branch of the path `near`.
+
+        Returns the turn of each column that changed.
+        """
+        changed = self._unwrap(values)
         if near is None:
-            return
+            return changed
         far = (np.abs(values[-1] - near[-1]) > self.turns / 2) & (self.turns > 0)
-        for column in {*seen, *np.flatnonzero(far)}:
-            turn = seen.get(column, self.turns[column])
-            wraps = column in seen or self.channels.names[column] in self.wrapping
-            values[:, column] += turn * turns_apart(
-                values[:, column], near[:, column], turn, wraps, self._known[column]
-            )
+        for column in {*changed, *np.flatnonzero(far)}:
+            turn, known = changed.get(column, self.turns[column]), self._known[column]
+            wraps = column in changed or self.channels.names[column] in self.wrapping
+            if count := _turns_apart(values[:, column], near[:, column], turn, wraps, known):
+                values[:, column] += count * turn
+                changed[column] = turn
+        return changed
 
     def each(self, values: Array, near: Array) -> None:
         """Move each row's wrapping angles, in place, to be nearest to the path `near`."""
@@ -91,16 +100,21 @@ class Wrapping:
     def _unwrap(self, values: Array) -> dict[int, float]:
         """Unwrap in place, and return the turn of each column that wrapped."""
         leaps = np.abs(values[1:] - values[:-1]) > (1 - STRIDE) * RADIANS
-        seen = {}
-        for column in np.flatnonzero(leaps.any(axis=0) & (self.turns > 0)) if leaps.any() else ():
+        seen: dict[int, float] = {}
+        if not leaps.any():
+            return seen
+        # Only a channel that spans most of a turn, and not more, can be wrapping.
+        spans = np.ptp(values, axis=0) / np.array([[RADIANS], [DEGREES]])
+        suspects = (np.abs(spans - 1) < STRIDE).any(axis=0) & (self.turns > 0)
+        for column in np.flatnonzero(suspects & leaps.any(axis=0)).tolist():
             for turn in [self.turns[column]] if self._known[column] else [DEGREES, RADIANS]:
-                if (whole := unwrapped(values[:, column], turn)) is not None:
+                if (whole := _unwrapped(values[:, column], turn)) is not None:
                     values[:, column], seen[column] = whole, turn
                     break
         return seen
 
 
-def unwrapped(values: Array, turn: float) -> Array | None:
+def _unwrapped(values: Array, turn: float) -> Array | None:
     """The values without their wraps, or `None` if they do not wrap.
 
     They wrap if they stay within one turn about zero, and every leap is a whole turn give or take
@@ -133,7 +147,7 @@ def _passes_through(steps: Array, leaps: Array) -> bool:
     return False
 
 
-def turns_apart(values: Array, near: Array, turn: float, wraps: bool, is_angle: bool) -> float:
+def _turns_apart(values: Array, near: Array, turn: float, wraps: bool, is_angle: bool) -> float:
     """The whole turns that bring a take onto the branch of the path `near`; usually none.
 
     An angle that `wraps` goes to the nearest branch. Any other channel must then span about what

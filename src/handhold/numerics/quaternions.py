@@ -20,16 +20,3 @@ def multiply(p: Array, q: Array) -> Array:
 def conjugate(q: Array) -> Array:
     """The inverse rotation."""
     return q * (1.0, -1.0, -1.0, -1.0)
-
-
-def exp(vector: Array) -> Array:
-    """The quaternion of a (..., 3) rotation vector: the axis, times the angle in radians."""
-    half = np.linalg.norm(vector, axis=-1, keepdims=True) / 2
-    return np.concatenate([np.cos(half), vector * np.sinc(half / np.pi) / 2], axis=-1)
-
-
-def log(q: Array) -> Array:
-    """The shortest rotation vector of a quaternion of any length and sign."""
-    q = q / np.copysign(np.linalg.norm(q, axis=-1, keepdims=True), q[..., :1])
-    half = np.arctan2(np.linalg.norm(q[..., 1:], axis=-1, keepdims=True), q[..., :1])
-    return 2 * q[..., 1:] / np.sinc(half / np.pi)
