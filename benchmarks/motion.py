@@ -2,9 +2,11 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 
 import handhold as hh
 from benchmarks import peers
@@ -19,6 +21,7 @@ from benchmarks.measures import (
     split,
 )
 from handhold.formats.skill_file import to_bytes
+from handhold.numerics.sampling import smoothstep
 from handhold.simulated.gestures import Gesture
 
 SEEDS = range(20, 28)
@@ -35,9 +38,31 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if {on_mac} else
 """
 
 
+class Sweeps(Gesture):
+    """One sweep along a cubic spline through the key postures, fastest in the middle."""
+
+    def posture(self, phase):
+        return CubicSpline(np.linspace(0, 1, len(self.postures)), self.postures)(smoothstep(phase))
+
+
+class Sines(Gesture):
+    """Sines of up to four periods, which fade in and out, about a stroke to the last posture."""
+
+    def posture(self, phase):
+        first, *keys, last = self.postures
+        orders = np.arange(2, len(keys) + 2)
+        waves = np.sin(np.pi * phase[:, None] * orders) / np.sqrt(orders) @ (keys - first)
+        fade = np.sin(np.pi * phase[:, None]) ** 2
+        return first + smoothstep(phase)[:, None] * (last - first) + fade * waves
+
+
+FAMILIES = {Gesture: "strokes", Sweeps: "sweeps", Sines: "sines"}
+
+
 def run():
-    for strokes in (4, 8, 12):
-        yield from known_truth(strokes)
+    for family in FAMILIES:
+        for reach in (1, 2):
+            yield from known_truth(family, reach)
     yield from many_takes()
     yield from untaught_takes()
     yield from speed()
@@ -47,11 +72,16 @@ def path_of(motion):
     return motion.trajectory(rate=1000 / motion.duration).positions
 
 
-def known_truth(strokes):
-    """Medians over simulated 7-joint gestures of 8 takes. More strokes make a richer curve."""
+def known_truth(family, reach):
+    """Medians over simulated 7-joint gestures of 8 takes.
+
+    No method gets far below the error of the mean wander, so the ratio to the batch pipeline
+    depends on how large and intricate the gesture is. `reach` scales it.
+    """
     rows = []
     for seed in SEEDS:
-        gesture = Gesture.random(seed, strokes=strokes)
+        gesture = family.random(seed)
+        gesture = replace(gesture, postures=reach * gesture.postures)
         takes, truth = gesture.takes(8, 100 * seed), gesture.truth()
         motion = hh.Motion.learn(takes)
         regressed = motion.mixture.regress(np.linspace(0, motion.duration, 200))[0]
@@ -60,7 +90,7 @@ def known_truth(strokes):
         floor = gesture.wander * np.sqrt(len(motion.moving) / len(takes))
         rows.append([*(path_error(path, truth.positions) for path in paths), peak, floor])
     ours, regressed, batch, promp, peak, floor = np.median(rows, axis=0)
-    label = f"known truth, {strokes} strokes:"
+    label = f"known truth, {FAMILIES[family]} × {reach}:"
     note = f"{ours:.4f} rad; batch {batch:.4f}, ProMP {promp:.4f}, chance alone {floor:.4f}"
     yield Figure(f"{label} path error / batch", ours / batch, "×", at_most=0.6, note=note)
     yield Figure(f"{label} regression's error / batch", regressed / batch, "×", at_most=1)

@@ -182,3 +182,13 @@ def test_bad_postures_are_refused(motion, keywords, message):
 def test_a_compact_motion_can_be_a_part(takes, motion):
     shifted = hh.Motion.learn([changed(takes[0], positions=takes[0].positions + 0.1)])
     assert_fit_for_a_robot(hh.chain(motion.compact(), shifted).adapt(goal=np.zeros(7)).compact())
+
+
+def test_adapting_a_wrapping_joint_takes_the_short_way_from_the_callers_numbers():
+    def wrapped(angle):
+        return (angle + np.pi) % (2 * np.pi) - np.pi
+
+    turning = logged({"wrist": lambda t: wrapped(3 + stroke(t, 0, 2))}, 2, noise=0, units="rad")
+    adapted = hh.Motion.learn([turning]).adapt(start=[wrapped(3.2)], goal=[wrapped(4.1)])
+    np.testing.assert_allclose(on_phase(adapted)[[0, -1], 0], wrapped(np.array([3.2, 4.1])))
+    assert np.ptp(on_phase(adapted)) == pytest.approx(0.9, abs=0.05)

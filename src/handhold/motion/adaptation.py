@@ -91,17 +91,19 @@ def _offsets(curve: Curve, readout: Readout, times: Array, postures: Array) -> A
     """
     coordinates, now = readout.coordinates, curve(times)[0]
     filled = np.where(np.isnan(postures), readout(times)[0], postures)
-    offsets, pinned = np.zeros(now.shape), np.zeros(now.shape, dtype=bool)
-    pinned[[0, -1]] = True  # An end that is not given stays where it is.
-    for channel, name in enumerate(coordinates.channels.names):
-        columns, given = list(coordinates.of_channel(name)), ~np.isnan(postures[:, channel])
-        offsets[np.ix_(given, columns)] = postures[given, channel, None] - now[given][:, columns]
-        pinned[np.ix_(given, columns)] = True
+    wanted = np.vstack(
+        [coordinates.encode_each(*pair) for pair in zip(filled[:, None], now[:, None], strict=True)]
+    )
+    # An angle that wraps takes the short way, and the whole motion the start's own turn.
+    offsets = wanted - now + (coordinates.encode(filled[:1]) - wanted[:1])
     for columns in coordinates.quaternions:
-        wanted = coordinates.encode(filled)[:, columns]
-        turn = quaternions.multiply(wanted, quaternions.conjugate(now[:, columns]))
-        turn /= np.copysign(np.linalg.norm(turn, axis=1), turn[:, 0])[:, None]
-        offsets[:, columns] = turn - _NO_TURN
+        turn = quaternions.multiply(wanted[:, columns], quaternions.conjugate(now[:, columns]))
+        offsets[:, columns] = turn / np.linalg.norm(turn, axis=1, keepdims=True) - _NO_TURN
+
+    pinned = np.zeros(now.shape, dtype=bool)
+    pinned[[0, -1]] = True  # An end that is not given stays where it is.
+    for name, given in zip(coordinates.channels.names, ~np.isnan(postures.T), strict=True):
+        pinned[np.ix_(given, coordinates.of_channel(name))] = True
     return np.where(pinned, offsets, np.nan)
 
 

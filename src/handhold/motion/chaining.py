@@ -1,6 +1,7 @@
 """Motions end to end, with a bridge wherever one ends in another posture than the next starts."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,7 +25,9 @@ def chain(first: Motion, second: Motion, *more: Motion) -> Motion:
     in the two motions beside it.
     """
     check_motions([first, second, *more])
-    whole = first.memory.coordinates
+    whole = Coordinates.joined(
+        first.channels, [m.memory.coordinates for m in (first, second, *more)]
+    )
     parts = [Part.of(first, first.names, whole)]
     knots, states = [parts[0].knots], [parts[0].states()]
     for motion in (second, *more):
@@ -40,7 +43,7 @@ def chain(first: Motion, second: Motion, *more: Motion) -> Motion:
     curve = Curve(np.concatenate(knots), *np.concatenate(states, axis=1))
     clock = shared_clock(parts, whole)
     covariance = parts[0].covariance(clock)
-    for before, part in zip(parts, parts[1:], strict=False):
+    for before, part in pairwise(parts):
         later = clock > before.end
         blend = smoothstep((clock[later] - before.end) / max(part.start - before.end, 1e-9))
         covariance[later] += blend[:, None, None] * (
@@ -53,17 +56,18 @@ def chain(first: Motion, second: Motion, *more: Motion) -> Motion:
 
 
 def _next_part(motion: Motion, whole: Coordinates, posture: Array) -> Part:
-    """`motion` in the chain's coordinates, with the quaternion signs that are near `posture`."""
+    """`motion` in the chain's coordinates, with the turns and quaternion signs nearest to `posture`."""
     if odd := sorted(set(motion.names) ^ set(whole.channels.names)):
         raise HandholdError(
             f"Motions in a chain need the same channels, and not all have {listing(odd)}. "
             "To move different joints one after another, fuse the motions with a delay."
         )
     part = Part.of(motion, motion.names, whole)
-    start, signs = part.matrix @ motion.memory.curve.positions[0], np.ones(whole.size)
+    start = part.matrix @ motion.memory.curve.positions[0]
+    nearest, signs = whole.beside(start[None], posture[None])[0], np.ones(whole.size)
     for columns in whole.quaternions:
-        signs[columns] = np.copysign(1.0, start[columns] @ posture[columns])
-    return replace(part, matrix=signs[:, None] * part.matrix)
+        signs[columns] = np.sign(start[columns] @ nearest[columns])
+    return replace(part, matrix=signs[:, None] * part.matrix, turns=nearest - signs * start)
 
 
 def _bridge_time(change: Array, before: Array, after: Array) -> float:

@@ -59,9 +59,9 @@ class Memory:
         memory.components, memory.span, memory.is_compact = components, (0, len(clock) - 1), True
         return memory
 
-    def succeeded_by(self, moments: Moments) -> "Memory":
+    def succeeded_by(self, coordinates: Coordinates, moments: Moments) -> "Memory":
         """A memory of the same kind, for moments that hold one more take."""
-        memory = Memory(self.coordinates, self.settings, moments)
+        memory = Memory(coordinates, self.settings, moments)
         if not self.is_compact:
             return memory
         # What a compact memory drops is lost for good, so neither K nor q shrinks.

@@ -70,7 +70,9 @@ class Motion(Skill):
         """This motion refined by one more take, which weighs 1 / `count` and is not kept."""
         moments = self.memory.moments
         clock, points = aligned(self._prepared(take), moments)
-        return type(self)(self.memory.succeeded_by(moments.updated(clock, points)), self._branch)
+        coordinates = self.memory.coordinates.having_seen(take, moments.mean)
+        memory = self.memory.succeeded_by(coordinates, moments.updated(clock, points))
+        return type(self)(memory, self._branch)
 
     def compact(self) -> Self:
         """This motion as the paper stores it: the mixture alone. It stays so when taught."""

@@ -21,6 +21,7 @@ class Part:
     motion: Motion
     matrix: Array
     start: float = 0.0
+    turns: Array | float = 0.0  # Added to angles that wrap.
 
     @classmethod
     def of(cls, motion: Motion, names: Iterable[str], whole: Coordinates) -> "Part":
@@ -51,7 +52,9 @@ class Part:
     def states(self, time: Array | None = None) -> Array:
         """(3, n, d) positions, velocities and accelerations at (n,) times, or at its own knots."""
         curve = self.motion.memory.curve
-        return np.array(curve(curve.knots if time is None else time - self.start)) @ self.matrix.T
+        states = np.array(curve(curve.knots if time is None else time - self.start)) @ self.matrix.T
+        states[0] += self.turns
+        return states
 
     def covariance(self, time: Array) -> Array:
         """(n, d, d) at (n,) increasing times, held before and after."""

@@ -7,7 +7,7 @@ import numpy as np
 from handhold.errors import listing
 from handhold.motion.memory import Memory
 from handhold.motion.warp import aligned
-from handhold.numerics import Array
+from handhold.numerics import Array, Indices
 from handhold.skill import Review
 from handhold.takes import Prepared
 
@@ -23,24 +23,33 @@ TEMPO = 3.0  # How many times slower or faster it may be overall.
 
 
 def reviewed(take: Prepared, memory: Memory, threshold: float) -> Review:
-    """The verdict of the worst of three scores, each of which is 1 at its edge."""
+    """The verdict of the worst of several scores, each of which is 1 at its edge."""
     clock, points = aligned(take, memory.moments)
     seconds = take.start + clock * (take.time[-1] / clock[-1])  # On the take's own clock.
     core = _core(memory)
     own, usual = (times[core] - times[core][0] for times in (clock, memory.moments.clock))
     score, difference = max(
-        _shape(points, seconds, memory), _lag(own, usual, seconds[core]), _tempo(own, usual)
+        *(_shape(points, seconds, memory, group) for group in _groups(memory)),
+        _lag(own, usual, seconds[core]),
+        _tempo(own, usual),
     )
     if score <= threshold:
         return Review(True, score, f"It fits. At the most, {difference}.")
     return Review(False, score, f"It does not fit: {difference}.")
 
 
-def _shape(points: Array, seconds: Array, memory: Memory) -> tuple[float, str]:
-    moments, scale = memory.moments, memory.activity.scale
-    offsets = points - moments.mean
-    squares = (offsets / scale) ** 2
-    variance = moments.variance @ scale**-2
+def _groups(memory: Memory) -> list[Indices]:
+    """Each rotation, the grippers and the rest, so that a loose one hides no fault in another."""
+    turns, gripper = memory.coordinates.quaternions, memory.activity.gripper
+    plain = np.arange(len(gripper) - turns.size)
+    groups = [*turns, plain[gripper[plain]], plain[~gripper[plain]]]
+    return [group for group in groups if len(group)]
+
+
+def _shape(points: Array, seconds: Array, memory: Memory, group: Indices) -> tuple[float, str]:
+    moments, scale = memory.moments, memory.activity.scale[group]
+    squares = ((points - moments.mean)[:, group] / scale) ** 2
+    variance = moments.variance[:, group] @ scale**-2
     variance = (variance + variance.mean()) / 2  # A few takes agree here and there by chance.
     variance *= (moments.count + 1) / max(moments.count - 1, 1)  # As a new take sees it.
     allowed = SPREADS**2 * variance + LEEWAY**2 + FIRST_LEEWAY**2 / moments.count
@@ -50,7 +59,7 @@ def _shape(points: Array, seconds: Array, memory: Memory) -> tuple[float, str]:
     first = int(glances.argmax())
     node, column = np.unravel_index(squares[first : first + width].argmax(), (width, len(scale)))
     node += first
-    what = _difference(memory, int(column), points[node], moments.mean[node])
+    what = _difference(memory, int(group[column]), points[node], moments.mean[node])
     return float(glances[first]), f"{what} at {seconds[node]:.1f} s"
 
 

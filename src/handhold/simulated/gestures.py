@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from handhold.numerics import Array
+from handhold.numerics.sampling import smoothstep
 from handhold.trajectory import Trajectory
 
 ENCODER_STEP = 2 * np.pi / 4096  # rad: a 12-bit encoder.
@@ -23,7 +25,7 @@ class Gesture:
     wander: float = 0.03  # rad: the standard deviation of the teacher's slow error.
 
     @classmethod
-    def random(cls, seed: int, joints: int = 7, strokes: int = 8) -> "Gesture":
+    def random(cls, seed: int, joints: int = 7, strokes: int = 8) -> Self:
         """A gesture in which about a quarter of the joints stay still."""
         rng = np.random.default_rng(seed)
         reach = rng.uniform(0.3, 0.9, joints) * (rng.permutation(joints) >= joints // 4)
@@ -36,8 +38,8 @@ class Gesture:
         """The true (n, d) postures at (n,) phases, which run from 0 to 1."""
         strokes = np.diff(self.postures, axis=0)
         clock = phase[:, None] * (len(strokes) + 2 * OVERLAP)
-        s = np.clip((clock - np.arange(len(strokes))) / (1 + 2 * OVERLAP), 0, 1)
-        return self.postures[0] + (10 * s**3 - 15 * s**4 + 6 * s**5) @ strokes
+        s = (clock - np.arange(len(strokes))) / (1 + 2 * OVERLAP)
+        return self.postures[0] + smoothstep(s) @ strokes
 
     def truth(self, rate: float = 100.0) -> Trajectory:
         """The gesture as the teacher means it."""
