@@ -5,7 +5,7 @@ import handhold as hh
 from handhold.coordinates import Coordinates
 from handhold.errors import TakeError
 from handhold.takes import prepare
-from tests.strokes import changed, logged, stroke
+from tests.strokes import changed, logged, on_phase, stroke
 
 ARM = {"shoulder": lambda t: 0.5 + stroke(t, 3, 5), "elbow": lambda t: -1 - stroke(t, 3.5, 5) / 2}
 
@@ -99,3 +99,20 @@ def test_a_long_gap_is_refused_only_where_it_hides_movement():
     for broken in (without(3.5, 4.5), changed(take, time=take.time + 20 * (take.time > 4))):
         with pytest.raises(TakeError, match=r"gap of \S+ s in mid-motion, from [34]\.\d+ s"):
             prepared(broken)
+
+
+@pytest.mark.parametrize("rows", [[0], [-1], [150], [400], [400, 401, 402], [380, 420]])
+@pytest.mark.parametrize("columns", [[0], [0, 1, 2]])
+def test_a_sensor_that_drops_to_zero_for_a_moment_changes_nothing(rows, columns):
+    take = logged(ARM | {"wrist": lambda t: 2}, 8.0, noise=1e-5)
+    positions = take.positions.copy()
+    positions[np.ix_(rows, columns)] = 0
+    clean, glitched = (hh.Motion.learn([t]) for t in (take, changed(take, positions=positions)))
+    np.testing.assert_allclose(on_phase(glitched), on_phase(clean), atol=0.02)
+
+
+def test_a_leap_is_made_no_faster_than_the_rest():
+    take = logged(ARM | {"wrist": lambda t: 2 + 0.1 * stroke(t, 3, 5) - (t > 4)}, 8.0)
+    played = hh.Motion.learn([take]).trajectory(1000)
+    assert np.abs(played.velocities).max() < 1.5 * np.abs(take.velocities[:, 0]).max()
+    np.testing.assert_allclose(played.positions[-1], take.positions[-1])

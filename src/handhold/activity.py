@@ -24,6 +24,8 @@ class Activity:
     low: Array
     high: Array
     noise: Array  # Its standard deviation, from second differences.
+    jolt: Array  # The largest second difference.
+    binary: Mask  # It has just two values.
     moves: Mask  # By more than its noise.
     gripper: Mask  # By its name, or because it goes between zero and one other level.
     scale: Array  # What a large movement is, in the coordinate's own unit.
@@ -36,9 +38,9 @@ class Activity:
         joint's drift stays small. A gripper has its own range for scale, whatever its unit, and
         a rotation has a quarter turn, or more if it turns further.
         """
-        statistics = np.empty((5, points.shape[1]))
+        statistics = np.empty((6, points.shape[1]))
         _survey(points if points.flags.carray else points.copy(), statistics)
-        low, high, noise, quantum, between = statistics
+        low, high, noise, quantum, jolt, between = statistics
         extent = high - low
         to_si, named, rotation = _traits(coordinates)
 
@@ -57,7 +59,7 @@ class Activity:
         scale[rotation] = max(QUARTER_TURN, np.linalg.norm(extent[rotation]))
         flickers = (extent < RESOLVED * noise) | (extent < 3.5 * quantum)
         moves &= ~(flickers & (extent < FAINT * scale))
-        return cls(low, high, noise, moves, gripper & moves, scale)
+        return cls(low, high, noise, jolt, quantum == extent, moves, gripper & moves, scale)
 
     def shares(self) -> Array:
         """Each coordinate's range for its scale, as a share of the largest that is no gripper's."""
@@ -81,15 +83,16 @@ def _traits(coordinates: Coordinates) -> tuple[Array, Mask, Mask]:
 
 @kernel
 def _survey(points: Array, statistics: Array) -> None:
-    """Each column's low, high, noise, smallest step, and share of rows far from both extremes."""
+    """Each column's low, high, noise, least step, jolt, and share of rows far from both ends."""
     n = len(points)
     for c in range(points.shape[1]):
         low = high = points[0, c]
-        quantum, squares, last_step = np.inf, 0.0, points[1, c] - points[0, c]
+        quantum, jolt, squares, last_step = np.inf, 0.0, 0.0, points[1, c] - points[0, c]
         for i in range(1, n):
             step = points[i, c] - points[i - 1, c]
             low, high = min(low, points[i, c]), max(high, points[i, c])
             quantum = min(quantum, abs(step) if step else np.inf)
+            jolt = max(jolt, abs(step - last_step))
             squares += (step - last_step) ** 2
             last_step = step
         between = 0
@@ -97,4 +100,4 @@ def _survey(points: Array, statistics: Array) -> None:
             between += abs(points[i, c] - (low + high) / 2) < 0.4 * (high - low)
         statistics[0, c], statistics[1, c] = low, high
         statistics[2, c] = np.sqrt(squares / (6 * n))  # White noise has 6 σ² in second differences.
-        statistics[3, c], statistics[4, c] = quantum, between / n
+        statistics[3, c], statistics[4, c], statistics[5, c] = quantum, jolt, between / n

@@ -7,6 +7,7 @@ import numpy as np
 from handhold.activity import Activity
 from handhold.coordinates import Coordinates
 from handhold.errors import TakeError, located
+from handhold.glitches import may_leap, with_time_for_leaps, without_spikes
 from handhold.idling import CRAWL, UNDER_WAY, moving_rows
 from handhold.numerics import Array
 from handhold.numerics.sampling import bend_ends, bin_means, interpolate
@@ -36,23 +37,27 @@ def prepare(take: Trajectory, coordinates: Coordinates, near: Array | None = Non
     """
     take = take.matched_to(coordinates.channels)
     with located(take.source):
-        raw = coordinates.encode(take.positions, near)
+        time, raw = take.time, coordinates.encode(take.positions, near)
         activity = Activity.of(raw, coordinates)
+        if leaps := may_leap(activity):
+            time, raw = without_spikes(time, raw, activity)
+            activity = Activity.of(raw, coordinates)
         _check_moves(raw, activity)
-        first, last = _moving_span(take.time, raw, activity)
-        time, moving = take.time[first : last + 1], raw[first : last + 1]
+        first, last = _moving_span(time, raw, activity)
+        start, time, moving = time[first], time[first : last + 1], raw[first : last + 1]
         _check_gaps(time, moving, activity.scale)
 
+    time = with_time_for_leaps(time - start, moving, activity) if leaps else time - start
     samples = _samples(time)
-    even = np.arange(samples) / (samples - 1) * (time[-1] - time[0])
+    even = np.arange(samples) / (samples - 1) * time[-1]
     if 2 * len(time) < samples:
-        points = interpolate(time, moving, time[0] + even, cubic=True)
+        points = interpolate(time, moving, even, cubic=True)
     else:
         points = bin_means(time, moving, samples)
     points = bend_ends(points, raw[0], raw[-1])
     low, high = np.where(activity.moves, (activity.low, activity.high), raw[-1])
     points = np.minimum(np.maximum(points, low), high)  # Noise alone becomes a constant.
-    return Prepared(even, points, float(time[0]), activity)
+    return Prepared(even, points, float(start), activity)
 
 
 def _samples(time: Array) -> int:

@@ -131,11 +131,11 @@ class Trajectory(OnChannels):
         if channels == self.channels:
             return self
         spelled = {name.lower(): name for name in channels.names}
-        if set(self.names) != set(channels.names) and len(self.names) == len(spelled):
-            if {name.lower() for name in self.names} == set(spelled):  # Only the case differs.
-                renamed = Channels(tuple(spelled[n.lower()] for n in self.names), self.units)
-                take = Trajectory(self.time, self.positions, renamed, source=self.source)
-                return take.matched_to(channels)
+        names = tuple(spelled.get(name.lower(), name) for name in self.names)
+        if sorted(names) == sorted(channels.names) != sorted(self.names):  # Only the case differs.
+            renamed = Channels(names, self.units)
+            take = Trajectory(self.time, self.positions, renamed, source=self.source)
+            return take.matched_to(channels)
         with located(self.source):
             missing = [name for name in channels.names if name not in self.names]
             extra = [name for name in self.names if name not in channels.names]

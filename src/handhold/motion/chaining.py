@@ -56,7 +56,7 @@ def chain(first: Motion, second: Motion, *more: Motion) -> Motion:
 
 
 def _next_part(motion: Motion, whole: Coordinates, posture: Array) -> Part:
-    """`motion` in the chain's coordinates, with the turns and quaternion signs nearest to `posture`."""
+    """`motion` in the chain's coordinates, with the turns and signs nearest to `posture`."""
     if odd := sorted(set(motion.names) ^ set(whole.channels.names)):
         raise HandholdError(
             f"Motions in a chain need the same channels, and not all have {listing(odd)}. "

@@ -8,7 +8,7 @@ import numpy as np
 from handhold.coordinates import Coordinates
 from handhold.errors import HandholdError, listing
 from handhold.motion.memory import Memory
-from handhold.motion.moments import Moments, most_nodes
+from handhold.motion.moments import most_nodes
 from handhold.motion.motion import Motion
 from handhold.numerics import Array
 from handhold.numerics.spline import Curve

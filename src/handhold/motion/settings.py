@@ -34,9 +34,7 @@ class Settings:
             value = getattr(self, name)
             if value is not None:
                 if value not in range(fewest, most + 1):
-                    raise HandholdError(
-                        f"Expected a whole number from {fewest} to {most} for {name}, got {value!r}."
-                    )
+                    raise HandholdError(f"Expected {name} from {fewest} to {most}, got {value!r}.")
                 vars(self)[name] = int(value)
         for name in ("coverage", "tolerance"):
             vars(self)[name] = positive(getattr(self, name), f"a {name}")
