@@ -3,62 +3,78 @@
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from handhold.channels import Posture
+from handhold.checks import MAX_MAGNITUDE, numbers
 from handhold.coordinates import Coordinates
-from handhold.dynamics.field import Field
-from handhold.errors import HandholdError, LimitError
+from handhold.dynamics.field import Field, Track
+from handhold.errors import HandholdError, LimitError, listing
 from handhold.limits import Bounds, Limits, bounds_of
 from handhold.numerics import Array, frozen
 from handhold.numerics.sampling import interpolate
 from handhold.numerics.smoothing import rest_to_rest
+from handhold.numerics.spline import Curve
 from handhold.playback import play
 from handhold.trajectory import Trajectory
 
-KNOTS = 150  # Of a rollout's curve, over the takes' duration.
-MOST_KNOTS = 20_000
+KNOTS, MOST_KNOTS = 150, 20_000  # Of a rollout's curve: over the takes' duration, and in all.
 SHORTEST = 0.15  # Of the takes' duration: the least time that a rollout takes.
 BRAKING = 0.05  # s: a channel slows down this long before it would reach the end of its range.
 
 
 class Controller:
-    """A field seen from outside. `branch` is a posture that tells how to spell the goal's angles."""
+    """A field seen from outside. `branch` is a posture that tells how to spell its rotations."""
 
-    def __init__(
-        self, coordinates: Coordinates, field: Field, guard: bool, branch: Array, duration: float
-    ) -> None:
-        self.coordinates, self.field, self.guard, self.duration = (
-            coordinates,
-            field,
-            guard,
-            duration,
-        )
+    def __init__(self, coordinates: Coordinates, field: Field, guard: bool, branch: Array) -> None:
+        self.coordinates, self.field, self.guard, self.branch = coordinates, field, guard, branch
         self.channels, self.frame = coordinates.channels, field.frame
         self.goal = frozen(coordinates.decode_path(self.frame.goal[None].copy(), branch)[0].copy())
+        points = field.memory.points
+        self._span = np.array([points.min(axis=(0, 1)), points.max(axis=(0, 1))])
+        self._as_given = not (self.channels.rotations or coordinates.state()["wrapping"])
+
+    def rows(self, postures: ArrayLike, what: str) -> Array:
+        """A caller's (d,) posture or (n, d) postures, checked, as (n, d)."""
+        rows, d = np.atleast_1d(numbers(postures, what)), len(self.goal)
+        if rows.ndim > 2 or rows.shape[-1] != d:
+            raise HandholdError(
+                f"Expected shape ({d},) or (n, {d}) for {what} ({listing(self.channels.names)}), "
+                f"got {rows.shape}."
+            )
+        return rows.reshape(-1, d)
 
     def enter(self, rows: Array, goal: Array | None = None) -> Array:
-        """Unrelated (n, d) postures as (n, dims) points of the model."""
-        goal = self.frame.goal if goal is None else goal
-        return self.frame.enter(self.coordinates.encode(rows), goal)
+        """Separate (n, d) postures as (n, dims) points of the model. `goal` is a flat one."""
+        span = self._span if goal is None else self._span + (goal - self.frame.goal)
+        flat = self.coordinates.encode_each(rows, span)
+        return self.frame.enter(flat, self.frame.goal if goal is None else goal)
 
     def postures(self, points: Array) -> Array:
-        """Unrelated (n, dims) points of the model as (n, d) postures."""
+        """Separate (n, dims) points of the model as (n, d) postures."""
         flat = self.frame.leave(points, self.frame.goal)
-        return self.coordinates.decode(
-            flat, 0 * flat, 0 * flat, np.tile(self.goal, (len(flat), 1))
-        )[0]
+        return self.coordinates.decode(flat, flat, flat, np.tile(self.goal, (len(flat), 1)))[0]
 
-    def velocities(self, rows: Array, goal: Posture | None, limits: Limits | None) -> Array:
-        """(n, d) rates of the channels at (n, d) postures."""
+    def velocity(self, position: ArrayLike, goal: Posture | None, limits: Limits | None) -> Array:
+        """The channels' rates, in the shape of `position`."""
+        # A control loop's fast path for checking one position.
+        tick = type(position) is np.ndarray and position.shape == self.goal.shape
+        if tick and position.dtype == float and math.hypot(*position.tolist()) < MAX_MAGNITUDE:
+            rows = position[None]
+        else:
+            rows, tick = self.rows(position, "the position"), np.ndim(position) < 2
         posture, flat_goal = self._goal(goal)
-        points = self.enter(rows, flat_goal)
-        flat, rates = self.frame.leave_moving(
-            points, self.field.velocities(points, self.guard), flat_goal
-        )
-        rates = self.coordinates.decode(flat, rates, rates, rows)[1]
-        if limits is None:
-            return rates
-        return _limited(rows, rates, self._bounds(limits, posture))
+        if self._as_given:
+            points = (rows - flat_goal) / self.frame.scale
+            rates = self.field.velocities(points, self.guard) * self.frame.scale
+        else:
+            points = self.enter(rows, None if goal is None else flat_goal)
+            rates = self.field.velocities(points, self.guard)
+            flat, rates = self.frame.leave_moving(points, rates, flat_goal)
+            rates = self.coordinates.decode(flat, rates, rates, rows)[1]
+        if limits is not None:
+            rates = _limited(rows, rates, self._bounds(limits, posture))
+        return rates[0] if tick else rates
 
     def rollout(
         self, start: Posture, rate: float, goal: Posture | None, limits: Limits | None
@@ -67,25 +83,38 @@ class Controller:
         posture, flat_goal = self._goal(goal)
         self._bounds(limits, posture)
         first = self.channels.posture(start, "the start")
-        first = np.where(np.isnan(first), posture, first)
-        time, points, arrived = self.field.track(self.enter(first[None], flat_goal)[0], self.guard)
-        if not arrived:
+        if missing := [self.channels.names[c] for c in np.flatnonzero(np.isnan(first))]:
+            raise HandholdError(f"The start lacks {listing(missing)}. Give every channel.")
+        track = self.field.track(self.enter(first[None], flat_goal)[0], self.guard)
+        if not track.arrived:
             raise HandholdError(
-                f"From {np.round(first, 6).tolist()} the skill does not reach its goal. Teach a "
-                "take from there, start inside region(), or learn with the guard on."
+                f"From ({listing(f'{value:.6g}' for value in first)}) the skill does not reach its "
+                "goal. Teach a take from there, start inside its region, or learn with the guard."
             )
-        end = max(time[-1], SHORTEST * self.duration)
-        knots = min(math.ceil(KNOTS * end / self.duration), MOST_KNOTS)
-        even = np.linspace(0, 1, knots)
-        flat = self.frame.leave(interpolate(time / time[-1], points, even), flat_goal)
-        curve = rest_to_rest(even * end, flat)
+        curve = self._smoothed(track, first, flat_goal)
         spelled = self.coordinates.decode_path(curve.positions, first)
 
         def in_channels(times: Array) -> tuple[Array, Array, Array]:
             nearest = np.minimum(np.searchsorted(curve.knots, times), len(spelled) - 1)
             return self.coordinates.decode(*curve(times), spelled[nearest])
 
-        return play(in_channels, curve.duration, self.channels, rate=rate, limits=limits)
+        end, knots = curve.duration, len(curve.knots)
+        return play(in_channels, end, self.channels, rate=rate, limits=limits, knots=knots)
+
+    def _smoothed(self, track: Track, first: Array, goal: Array) -> Curve:
+        """A curve in flat coordinates along the track, that starts exactly at the posture `first`."""
+        time, usual = track.time, self.field.memory.duration
+        end = max(time[-1], SHORTEST * usual)
+        even = np.linspace(0, 1, min(math.ceil(KNOTS * end / usual), MOST_KNOTS))
+        flat = self.frame.leave(interpolate(time / time[-1], track.points, even), goal)
+
+        # An angle that wraps goes on from the turn on which it starts.
+        plain = self.frame.plain
+        start = self.coordinates.encode(first[None])[0, plain]
+        turns = start - flat[0, plain]
+        flat[:, plain] += np.where(np.abs(turns) > 1 + 1e-9 * np.abs(start), turns, 0)
+        flat[0, plain] = start
+        return rest_to_rest(even * end, flat)
 
     def _goal(self, goal: Posture | None) -> tuple[Array, Array]:
         """A caller's goal as a posture and in flat coordinates. What it leaves out stays."""
@@ -93,11 +122,12 @@ class Controller:
             return self.goal, self.frame.goal
         posture = self.channels.posture(goal, "the goal")
         posture = np.where(np.isnan(posture), self.goal, posture)
-        return posture, np.array(self.coordinates.encode(posture[None])[0])
+        return posture, posture if self._as_given else self.coordinates.encode(posture[None])[0]
 
     def _bounds(self, limits: Limits | None, goal: Array) -> Bounds:
         bounds = bounds_of(limits, self.channels)
-        for c in np.flatnonzero((goal < bounds.low) | (goal > bounds.high)):
+        if (outside := (goal < bounds.low) | (goal > bounds.high)).any():
+            c = int(outside.argmax())
             raise LimitError(
                 f"The goal has {self.channels.names[c]} at {goal[c]:.6g}, outside its range of "
                 f"{bounds.low[c]:g} to {bounds.high[c]:g}. Move the goal, or widen the limit."

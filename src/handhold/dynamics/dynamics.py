@@ -16,7 +16,7 @@ from handhold.dynamics.field import Field
 from handhold.dynamics.fitting import REACHES, fit
 from handhold.dynamics.frame import Frame
 from handhold.dynamics.memory import Memory
-from handhold.dynamics.region import Region, postures
+from handhold.dynamics.region import Region
 from handhold.errors import HandholdError, TakeError
 from handhold.limits import Limits
 from handhold.numerics import Array, frozen
@@ -38,7 +38,7 @@ class Dynamics(Skill):
         self, coordinates: Coordinates, memory: Memory, field: Field, guard: bool, branch: Array
     ) -> None:
         """`branch` is a posture near the goal, which tells how to spell its rotations."""
-        controller = Controller(coordinates, field, guard, branch, memory.duration)
+        controller = Controller(coordinates, field, guard, branch)
         vars(self).update(channels=coordinates.channels, count=memory.count, guard=guard)
         vars(self).update(_coordinates=coordinates, _memory=memory, _field=field)
         vars(self).update(_controller=controller, _branch=branch)
@@ -83,9 +83,7 @@ class Dynamics(Skill):
         `goal` moves the goal, and the whole field with it. `limits` bound the speed, and stop a
         channel at the end of its range; a limit on acceleration needs `rollout`.
         """
-        rows = postures(position, len(self.channels), "the position")
-        rates = self._controller.velocities(rows.reshape(-1, rows.shape[-1]), goal, limits)
-        return rates.reshape(rows.shape)
+        return self._controller.velocity(position, goal, limits)
 
     def rollout(
         self,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from handhold.dynamics.flow import GUARDED, flow, tabulate, workspace
+from handhold.dynamics.flow import GUARDED, flow, tabulate
 from handhold.dynamics.frame import Frame
 from handhold.dynamics.memory import Memory
 from handhold.dynamics.mixture import lay
@@ -14,9 +14,9 @@ from handhold.numerics.jit import kernel
 
 LOOP_RATE = 100.0  # Hz: the slowest loop in which plain Euler steps must be safe.
 LANDING_GAIN = 40.0  # Over the takes' duration: how fast the last of the distance decays.
-STEP = 0.01  # Sizes a step of integration, near the goal. Further out, steps grow.
+STEP = 0.01  # Sizes a step of integration. Steps shrink at the goal, and grow far from it.
 ARRIVED = 0.003  # Sizes from the goal. The rest is a straight line.
-PATIENCE = 12.0  # Times the takes' length and the start's distance: then it has not arrived.
+PATIENCE = 15.0  # Times the steps that a direct way needs: then a start has not arrived.
 
 
 class Track(NamedTuple):
@@ -28,20 +28,22 @@ class Track(NamedTuple):
 
 
 class Field:
-    """velocity = f(position).
+    """velocity = f(position), with the guard or without.
 
     Args:
-        reach: How far ahead on the takes the guard looks, in sizes. Parts of a take that pass
-            within about three times this of each other are not told apart.
+        reach: How far ahead on the takes the guard looks, in sizes. It may cut across between
+            parts of a take that pass within about three times this of each other.
     """
 
     def __init__(self, frame: Frame, memory: Memory, reach: float) -> None:
-        self.frame, self.reach = frame, reach
+        self.frame, self.memory, self.reach = frame, memory, reach
         self.paths = frame.paths(memory)
-        self.components = parts = lay(memory.times, self.paths, memory.weights, reach / 2)
-        self.length = float(parts.to_go.max())
+        self.components = parts = lay(memory.times, self.paths, memory.weights, reach)
+        self.length = float(parts.to_go.max())  # Of the longest take.
         self.table = tabulate(parts)
-        cruise = np.average(parts.slowness, weights=parts.weights)
+
+        cruise = np.average(parts.slowness, weights=parts.weights * parts.lengths)
+        # One Euler step covers at most a third of the way to the goal, and twice the reach.
         landing = min(LANDING_GAIN / memory.duration, LOOP_RATE / 3)
         self.guarded = np.array([reach, True, cruise, landing, 2 * reach * LOOP_RATE])
         self.unguarded = self.guarded.copy()
@@ -50,24 +52,26 @@ class Field:
     def velocities(self, points: Array, guard: bool) -> Array:
         """Sizes a second, at (n, dims) points."""
         result = np.empty(points.shape)
-        _velocities(self.table, self.guarded if guard else self.unguarded, points, result)
+        settings = self.guarded if guard else self.unguarded
+        _velocities(self.table, settings, points, self.room(), result)
         return result
 
     def track(self, start: Array, guard: bool) -> Track:
         """Integrate from a (dims,) start until it arrives, or clearly will not."""
-        rows = np.empty((self.most_steps(float(np.linalg.norm(start)), STEP), 1 + len(start)))
+        direct = self.length + 2 + 2 * math.log1p(np.linalg.norm(start))
+        rows = np.empty((int(PATIENCE * direct / STEP), 1 + len(start)))
         rows[0] = 0, *start
-        used = _integrate(self.table, self.guarded if guard else self.unguarded, rows)
+        settings = self.guarded if guard else self.unguarded
+        used = _integrate(self.table, settings, self.room(), np.zeros((3, len(start))), rows)
         return Track(rows[:used, 0], rows[:used, 1:], used < len(rows))
 
-    def most_steps(self, distance: float, step: float) -> int:
-        """How many steps a start this far from the goal is given."""
-        return int(PATIENCE * (self.length + 1 + math.log1p(distance)) / step)
+    def room(self) -> Array:
+        """The `work` array of `flow`. Each call has its own, so threads can share a field."""
+        return np.empty((4, max(self.table.shape)))
 
 
 @kernel
-def _velocities(table: Array, settings: Array, points: Array, result: Array) -> None:
-    work = workspace(table)
+def _velocities(table: Array, settings: Array, points: Array, work: Array, result: Array) -> None:
     for row in range(len(points)):
         speed = flow(table, settings, points[row], work, result[row])
         for c in range(points.shape[1]):
@@ -75,25 +79,22 @@ def _velocities(table: Array, settings: Array, points: Array, result: Array) -> 
 
 
 @kernel
-def _integrate(table: Array, settings: Array, rows: Array) -> int:
+def _integrate(table: Array, settings: Array, work: Array, state: Array, rows: Array) -> int:
     """Fill rows of (time, position) after the first, and count them. The last is the goal.
 
-    Steps are even in length, so that slow stretches cost no more, and second order by the
+    Steps are even in length, so that slow stretches cost no more, and of second order by the
     Adams–Bashforth rule, which needs one evaluation each.
     """
-    dims, work = rows.shape[1] - 1, workspace(table)
-    state = np.empty((3, dims))
     x, way, before = state[0], state[1], state[2]
     for row in range(1, len(rows)):
         radius = 0.0
-        for c in range(dims):
+        for c in range(len(x)):
             x[c] = rows[row - 1, 1 + c]
             radius += x[c] * x[c]
-        radius = math.sqrt(radius)
-        speed = flow(table, settings, x, work, way)
+        radius = math.sqrt(radius) + 1e-100
         step = min(STEP * max(radius / 2, 1.0), radius / 3)
-        rows[row, 0] = rows[row - 1, 0] + (step + 1e-300) / (speed + 1e-300)
-        for c in range(dims):
+        rows[row, 0] = rows[row - 1, 0] + step / flow(table, settings, x, work, way)
+        for c in range(len(x)):
             trend = (way[c] - before[c]) / 2 if row > 1 else 0.0
             rows[row, 1 + c] = x[c] + step * (way[c] + trend) if radius > ARRIVED else 0.0
             before[c] = way[c]

@@ -5,11 +5,11 @@ import numpy as np
 from handhold.coordinates import Coordinates
 from handhold.dynamics.field import Field
 from handhold.dynamics.frame import Frame
-from handhold.dynamics.memory import Memory, arc_length, weighted_median
+from handhold.dynamics.memory import Memory, arc_length, weighted_quantile
 from handhold.dynamics.mixture import bent_home
 from handhold.errors import HandholdError
 
-REACHES = (0.032, 0.016)  # In sizes, smoothest first. A tight spiral needs the second.
+REACHES = (0.028, 0.015)  # In sizes, smoothest first. A tight spiral needs the second.
 SCATTER = 0.1  # Sizes: if most ends are further than this from their mean, there is no goal.
 SKIPPED = 0.2  # The share of a take's length that may be lost by cutting corners.
 TRIED = 7  # Takes whose starts are rolled out, to see whether the field follows them.
@@ -20,7 +20,7 @@ _USE_MOTION = "Learn them as a Motion instead: without --dynamics, or with hh.Mo
 def fit(coordinates: Coordinates, memory: Memory) -> Field:
     """The smoothest field that follows the takes from start to end."""
     frame = Frame(coordinates, memory)
-    scatter = weighted_median(np.linalg.norm(frame.paths(memory)[:, -1], axis=1), memory.weights)
+    scatter = weighted_quantile(np.linalg.norm(frame.paths(memory)[:, -1], axis=1), memory.weights)
     if scatter > SCATTER:
         raise HandholdError(
             f"The takes have no common goal: their ends lie about {scatter:.0%} of the motion's "

@@ -25,11 +25,11 @@ def arc_length(path: Array) -> Array:
     return np.concatenate([[0.0], np.cumsum(np.linalg.norm(path[1:] - path[:-1], axis=1))])
 
 
-def weighted_median(values: Array, weights: Array) -> float:
-    """The middle of (m,) values, each counted `weights` times."""
+def weighted_quantile(values: Array, weights: Array, share: float = 0.5) -> float:
+    """The value that has `share` of the weight below it: by default, the median."""
     order = np.argsort(values)
     total = np.cumsum(weights[order])
-    below, above = (np.searchsorted(total, total[-1] / 2, side) for side in ("left", "right"))
+    below, above = (np.searchsorted(total, total[-1] * share, side) for side in ("left", "right"))
     return float(values[order[below]] + values[order[above]]) / 2
 
 
@@ -73,9 +73,9 @@ class Memory:
     def goal(self) -> Array:
         """The mean of the ends, without any that lie far from the rest."""
         ends = self.points[:, -1]
-        middle = np.array([weighted_median(column, self.weights) for column in ends.T])
+        middle = np.array([weighted_quantile(column, self.weights) for column in ends.T])
         misses = np.linalg.norm((ends - middle) / self.scale, axis=1)
-        near = misses <= STRAY_END * weighted_median(misses, self.weights)
+        near = misses <= STRAY_END * weighted_quantile(misses, self.weights)
         return middle + np.average(ends[near] - middle, axis=0, weights=self.weights[near])
 
     def joined(self, later: "Memory") -> "Memory":
