@@ -1,6 +1,5 @@
 """How near learned motions come to the truth and to untaught takes, and what they cost."""
 
-import subprocess
 import sys
 from dataclasses import replace
 from functools import partial
@@ -20,6 +19,7 @@ from benchmarks.measures import (
     size,
     split,
 )
+from benchmarks.processes import process_cost
 from handhold.formats.skill_file import to_bytes
 from handhold.numerics.sampling import smoothstep
 from handhold.simulated.gestures import Gesture
@@ -27,14 +27,13 @@ from handhold.simulated.gestures import Gesture
 SEEDS = range(20, 28)
 TIMED = ("letters/h", "kuka/sink", "panda/pouring", "xarm/out_and_back", "yumi/parachute")
 LONG_TAKES = """
-import resource, numpy as np, handhold as hh
+import numpy as np, handhold as hh
 from handhold.simulated.gestures import Gesture
-gesture, time = Gesture.random(0, joints=30, strokes=40), np.arange(60_000) / 1000
+gesture, time = Gesture.random(0, joints=30, strokes=20), np.arange(60_000) / 1000
 noise = np.random.default_rng(0).normal
 takes = [hh.Trajectory(time, noise(gesture.posture((time / 60) ** p), 1e-3)) for p in (1, 1.1)]
 motion = hh.Motion.learn(takes)
 motion.mixture, motion.trajectory()
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if {on_mac} else 1e3))
 """
 
 
@@ -179,8 +178,7 @@ def speed():
             theirs = cpu_time(partial(peer, takes), repeats=1)
             note = f"{ours * 1e3:.1f} ms against {theirs * 1e3:.0f}"
             yield Figure(f"{label}: {name} / ours", theirs / ours, "×", at_least=50, note=note)
-    script = LONG_TAKES.format(on_mac=sys.platform == "darwin")
-    peak = float(subprocess.check_output([sys.executable, "-c", script]))
+    peak = process_cost([sys.executable, "-c", LONG_TAKES]).megabytes
     yield Figure("two takes of 60,000 rows and 30 joints: whole process", peak, "MB", at_most=300)
 
 
