@@ -24,6 +24,7 @@ def table(headings, clock="time"):
         ("A1 A2 A3 A4 A5 A6", "X Y Z A B C"),
         ("LShoulderPitch LShoulderRoll LShoulderYaw LHand Odd", "tcp_x tcp_y tcp_z imu_roll"),
         ("fl_hip_x fl_hip_y fl_knee forearm_twist", "qx qy qz qw"),
+        ("wx250_waist joint_5_b joint_6_t", "t_ros msg_num"),
         ("thumb index middle wrist", "counter"),
         ("x y z qx qy qz qw gripper", "vx vy vz wx force_x target_x"),
         ("x y z ax ay az angle", "step"),

@@ -121,6 +121,20 @@ def test_without_a_header_channels_are_numbered(read_text, text, options):
     assert_allclose(take.time, TIME)
 
 
+@pytest.mark.parametrize("kind", ["quaternion_xyzw", "axis_angle"])
+def test_an_unnamed_rotation_is_known_by_its_length(read_text, kind):
+    parts = np.random.default_rng(0).normal(size=(len(TIME), 4))
+    unit = parts[:, : 3 if kind == "axis_angle" else 4]
+    unit /= np.linalg.norm(unit, axis=1, keepdims=True)
+    text = "\n".join(" ".join(map(str, row)) for row in np.column_stack([TIME, VALUES, parts]))
+    assert read_text(text).rotations == ((kind, ("q3", "q4", "q5", "q6")),)
+
+
+def test_a_counter_is_left_out_whatever_it_is_called(read_text):
+    text = "time,k,a\n" + "".join(f"{n / 100},{n + 7},{n % 3}\n" for n in range(200))
+    assert read_text(text).names == ("a",)
+
+
 def test_a_joint_that_only_rises_is_not_taken_for_a_clock(read_text):
     phase = np.linspace(0, 1, 100)
     rise = phase**3 * (10 - 15 * phase + 6 * phase**2)
@@ -150,6 +164,7 @@ REFUSED = {
     "time,a\n45000.1000001,1\n45000.1000002,2\n": "--time-unit",
     "time,a,a\n0,1,2\n1,2,3\n": "More than one channel is named a",
     "time,speed\n0,1\n1,2\n": "No column holds positions.*--channels",
+    SAME["one note"].replace('b"', "b"): "Line 31 opens a quote",
     CLEAN + BODY: "Line 62: Time runs backwards",
     CLEAN.encode("utf-16"): "UTF-8",
 }

@@ -158,9 +158,9 @@ def _load(path: Path, features: Mapping[str, Sequence[str]], task: int | None) -
     return frames[np.isin(frames[:, 0], episodes[frames[firsts, 1] == task])]
 
 
-def _numbers(column: Any) -> Array:
+def _numbers(column: Any) -> Any:
     array = column.combine_chunks()
-    return (array.flatten() if hasattr(array, "flatten") else array).to_numpy(zero_copy_only=False)
+    return np.from_dlpack(getattr(array, "values", array))  # to_numpy would import pandas.
 
 
 def _unpacked_bytes(file: Any, keys: Sequence[str]) -> int:

@@ -1,7 +1,6 @@
 """The rows that a reader found in a file, and the steps that make a take of them."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,12 +8,12 @@ import numpy as np
 from handhold.channels import Channels
 from handhold.checks import MAX_MAGNITUDE
 from handhold.errors import HandholdError, TakeError, listing
+from handhold.formats.labels import with_units
 from handhold.formats.repair import filled, in_order
-from handhold.formats.request import Request, matches, option
+from handhold.formats.request import Request, option
 from handhold.numerics import Array
-from handhold.rotations import PARTS, parse_rotations
+from handhold.rotations import parse_rotations
 from handhold.trajectory import Trajectory
-from handhold.units import parse_unit, si_unit
 
 
 @dataclass(frozen=True)
@@ -111,37 +110,9 @@ class Recording:
             channels = replace(channels, rotations=rotations)
         if request.units is None:
             return channels
-        units = dict(zip(channels.names, channels.units, strict=True))
-        for kind, parts in channels.rotations:
-            if len(PARTS[kind]) == 4:  # A quaternion's parts and an axis are pure numbers.
-                units |= dict.fromkeys(parts[: 3 if kind == "axis_angle" else 4], "none")
-        if isinstance(request.units, str):
-            units = self._with_one_unit(units, request)
-        elif isinstance(request.units, Mapping):
-            units |= self._units_by_name(request.units)
-        else:
-            return Channels.of(channels.names, request.units, channels.rotations)
-        return Channels.of(channels.names, units, channels.rotations)
-
-    def _with_one_unit(
-        self, units: dict[str, str | None], request: Request
-    ) -> dict[str, str | None]:
-        """One unit for all fills the unknown ones, and overrules a convention but not a header."""
-        given = parse_unit(request.units)
-        assert given
-        rivals = [n for n, unit in units.items() if unit and si_unit(unit) == si_unit(given)]
-        if self.conventional_units:
-            units = units | dict.fromkeys(rivals, given)
-        elif stated := [name for name in rivals if units[name] != given]:
-            request.notify(f"Kept the units that the file states for {listing(stated)}.")
-        return {name: unit or given for name, unit in units.items()}
-
-    def _units_by_name(self, given: Mapping[str, str | None]) -> dict[str, str | None]:
-        """Units by name or wildcard. A name beats a wildcard, and may be one that is left out."""
-        names = self.channels.names
-        units: dict[str, str | None] = {}
-        for pattern in sorted(given, key=lambda pattern: pattern in names):
-            matches(pattern, [*names, *self.left_out])
-            with suppress(HandholdError):
-                units |= {names[index]: given[pattern] for index in matches(pattern, names)}
-        return units
+        labelled = with_units(
+            channels, request.units, overrule=self.conventional_units, left_out=self.left_out
+        )
+        if labelled != with_units(channels, request.units, overrule=True, left_out=self.left_out):
+            request.notify("Kept the units that the file states. To overrule them, give names.")
+        return labelled

@@ -29,9 +29,11 @@ def _any_word(words: str) -> re.Pattern[str]:
 _CLOCK = re.compile(
     r"\b(\w*time|\w*stamp|clock|epoch|elapsed|date|duration|zeit|temps|tiempo|tempo)s?\b"
     r"|\b([mun]|milli|micro|nano)?sec(ond)?s?$|^(t|ts|dt|ms|millis|micros)( [mun]?s)?$|^时间"
+    r"|^(t (ros|sim|wall|robot|host|rel|abs)|(ros|sim|wall|robot|host|rel|abs) t)\b"
 )
 _COUNTER = re.compile(
-    r"^(#|i|n|no|nr|unnamed \d+|index)?$|\b(seq|sequence|counter|count|cnt|id|idx)$"
+    r"^(#|i|n|no|nr|unnamed \d+|index)?$"
+    r"|\b(seq|sequence|counter|count|cnt|id|idx|no|nr|num|number)$"
     r"|^(frame|sample|row|line|step|timestep|tick|cycle|packet|iter|iteration|task|episode|demo"
     r"|demonstration|take|trial) ?(index|no|nr|num|number)?$"
 )
@@ -39,7 +41,7 @@ _RATE = _any_word(
     r"\w*velocity \w*velocities vel [qj]vel speed acc accel \w*acceleration qacc jerk effort "
     r"eff \w*torque trq tau force wrench ^twist (?<=field\s)twist moment momentum "
     r"qd qdd dq ddq dtheta omega "
-    r"[qxyz]?d?dot [vwafm][xyz] d[xyz] [xyz]d ^v(?=\s(\d|[xyz]$)) ^f(?=\s[xyz]$) "
+    r"[qxyz]?d?dot [vwafm][xyz](?!\s\d\d) d[xyz] [xyz]d ^v(?=\s(\d|[xyz]$)) ^f(?=\s[xyz]$) "
     r"(?<=\d\s)[va]$ linear\s[xyz] angular\s[xyz] "
     r"current(?!\s(pos|joint|angle|q\b|j\b|[xyz]\b|grip))"
 )

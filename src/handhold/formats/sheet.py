@@ -16,10 +16,9 @@ from handhold.formats.recording import Recording
 from handhold.formats.request import Request, matches, option
 from handhold.formats.roles import default_choice, is_bookkeeping, is_clock, words
 from handhold.formats.tools import Header, interpret
+from handhold.formats.unnamed import counts_rows, is_no_channel, pose_rotations
 from handhold.numerics import Array
 from handhold.trajectory import Trajectory
-
-FEWEST_COUNTED = 10  # Fewer rows that run 0, 1, 2 are waypoints a second apart.
 
 _MAIN_CLOCK = re.compile(r"(t|time|timestamp|time stamp)( \w*s)?")
 _INTERVAL = re.compile(r"\b(dt|delta|diff|duration|period|execution|cycle|loop|step)\b")
@@ -50,7 +49,7 @@ class Sheet:
     def takes(self, request: Request) -> list[Trajectory]:
         """One take, or one for each run of a column that numbers them."""
         if not any(self.headings):
-            return self._headed(request).takes(replace(request, time=None))
+            return self._headless_takes(request)
         header = interpret([parse_heading(heading) for heading in self.headings], request)
         clocks = self._clocks(header, request)
         channels, left_out = self._channels(header, clocks, request)
@@ -70,7 +69,7 @@ class Sheet:
         )
         found = self._joined(header, clocks, table[:, len(numbering) : first])
         if request.channels is None and not header.preferred:
-            recording, unnamed = _without_epochs(recording)
+            recording, unnamed = _without_bookkeeping(recording, request)
             found += unnamed if request.time is None else []
         if left_out:
             request.notify(f"Left out {listing(left_out, 8)}. Choose with {option('channels')}.")
@@ -80,8 +79,8 @@ class Sheet:
     def _numeric(self) -> list[int]:
         return [index for index in range(len(self.headings)) if index not in self.texts]
 
-    def _headed(self, request: Request) -> "Sheet":
-        """This sheet with headings: "time" for a leading clock, and q0, q1, ... for the rest."""
+    def _headless_takes(self, request: Request) -> list[Trajectory]:
+        """Head a leading clock with "time" and the rest with q0, q1, ..., and read that."""
         numeric = self._numeric()
         if not numeric:
             raise HandholdError("No column holds numbers throughout. Check the separators.")
@@ -95,22 +94,29 @@ class Sheet:
             clock = self._leading_clock(table, request)
         if clock is not None:
             headings[clock] = "time"
-        counters = numeric[:1] if len(numeric) > 1 and _counts(table[:, 0]) else []
+        counters = numeric[:1] if len(numeric) > 1 and counts_rows(table[:, 0]) else []
         channels = [index for index in numeric if index != clock and index not in counters]
         for number, index in enumerate(channels):
             headings[index] = f"q{number}"
-        return replace(
-            self,
-            headings=headings,
-            load=lambda columns: table[:, [numeric.index(column) for column in columns]],
-        )
+
+        def load(columns: Sequence[int]) -> Array:
+            return table[:, [numeric.index(column) for column in columns]]
+
+        unasked = request.rotations is None and request.channels is None
+        if unasked and (rotations := pose_rotations(load(channels))):
+            request.notify(
+                f"Read q3 to q6 as a rotation of kind {rotations[0].kind}, going by their length. "
+                f"If that is wrong, give {option('rotations')}."
+            )
+            request = replace(request, rotations=rotations)
+        return replace(self, headings=headings, load=load).takes(replace(request, time=None))
 
     def _leading_clock(self, table: Array, request: Request) -> int | None:
         """The first column if it is a clock, or the second if the first counts rows."""
         numeric = self._numeric()
         if len(table) < 2:
             return numeric[0] if len(numeric) > 1 else None
-        column = int(len(numeric) > 1 and _counts(table[:, 0]))
+        column = int(len(numeric) > 1 and counts_rows(table[:, 0]))
         stamps = table[:, column]
         if numeric[column] in self.dates or epoch_unit(stamps):
             return numeric[column]
@@ -207,20 +213,16 @@ def _fractions(names: Sequence[str], index: int) -> list[int]:
     ][:1]
 
 
-def _counts(column: Array) -> bool:
-    """Whether a column numbers the rows."""
-    whole = len(column) >= FEWEST_COUNTED and bool((column == np.round(column)).all())
-    return whole and 2 * np.count_nonzero(np.diff(column) == 1) > len(column)
-
-
-def _without_epochs(recording: Recording) -> tuple[Recording, list[Clock]]:
-    """Take out the channels that hold Unix time, whatever they are called."""
-    values, names = recording.values, recording.channels.names
-    units = [epoch_unit(values[:, column]) for column in range(len(names))] if len(values) else []
-    clocks = [Clock(names[i], values[:, i], unit) for i, unit in enumerate(units) if unit]
-    if not clocks or all(units):
+def _without_bookkeeping(recording: Recording, request: Request) -> tuple[Recording, list[Clock]]:
+    """Take out the channels whose values are a counter or Unix time, and give those clocks."""
+    columns = dict(zip(recording.channels.names, recording.values.T, strict=True))
+    others = [name for name, column in columns.items() if is_no_channel(column)]
+    if not others or len(others) == len(columns):
         return recording, []
-    return recording.select([column for column, unit in enumerate(units) if not unit]), clocks
+    request.notify(f"Left out {listing(others)}, whose values are a clock or a counter.")
+    clocks = [Clock(name, columns[name], epoch_unit(columns[name])) for name in others]
+    kept = [index for index, name in enumerate(columns) if name not in others]
+    return recording.select(kept), [clock for clock in clocks if clock.unit]
 
 
 def _split(recording: Recording, numbers: Array, request: Request) -> list[Trajectory]:

@@ -1,18 +1,20 @@
 """Tables of text: CSV and its relatives, as tools and spreadsheets save them."""
 
 import csv
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 import numpy as np
 
 from handhold.errors import HandholdError
-from handhold.formats.clocks import epoch_unit, evident_unit
+from handhold.formats.clocks import evident_unit
 from handhold.formats.headers import escaped, full_headings, parse_heading, short_headings
 from handhold.formats.request import Request, check_bytes
 from handhold.formats.sheet import Sheet, channels_of, default_channels
 from handhold.formats.table.rostopic import joint_columns, read_joints
-from handhold.formats.table.rows import Rows
+from handhold.formats.table.rows import LARGE_BYTES, Rows
 from handhold.formats.tools import interpret
+from handhold.formats.unnamed import is_no_channel
 from handhold.trajectory import Trajectory
 
 ROWS_AT_ONCE = 4096  # Bounds the memory that writing takes.
@@ -20,9 +22,8 @@ ROWS_AT_ONCE = 4096  # Bounds the memory that writing takes.
 
 def read(path: Path, request: Request) -> list[Trajectory]:
     """The takes in a table."""
-    check_bytes(path.stat().st_size)
     try:
-        rows = Rows(path.read_bytes(), request)
+        rows = Rows(_contents(path), request)
         if columns := joint_columns(rows.headings, request):
             return [read_joints(rows, columns, request)]
         return Sheet(rows.headings, rows.load, rows.place, rows.texts, rows.dates).takes(request)
@@ -52,6 +53,14 @@ def write(trajectory: Trajectory, path: Path, rates: bool) -> None:
             file.writelines(separator.join(map(repr, row)) + "\n" for row in rows)
 
 
+def _contents(path: Path) -> bytes | mmap:
+    """A file's bytes. A large one is mapped, which saves a copy of it."""
+    size = path.stat().st_size
+    check_bytes(size)
+    with path.open("rb") as file:
+        return mmap(file.fileno(), 0, access=ACCESS_READ) if size > LARGE_BYTES else file.read()
+
+
 def _headings(trajectory: Trajectory) -> list[str]:
     """The short headings if they read back as the same channels, and else the full ones."""
     short = short_headings(trajectory.channels)
@@ -61,7 +70,7 @@ def _headings(trajectory: Trajectory) -> list[str]:
     except HandholdError:
         read_back = None
     looks_like_data = any(name[:1].isdigit() for name in trajectory.names)
-    looks_like_clock = any(epoch_unit(column) for column in trajectory.positions.T)
+    looks_like_clock = any(map(is_no_channel, trajectory.positions.T))
     if read_back == trajectory.channels and not looks_like_data and not looks_like_clock:
         return short
     return full_headings(trajectory.channels)

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 
 from handhold.errors import HandholdError
 
@@ -62,8 +61,10 @@ class CellReader:
                 return self._seconds(found, column)
             raise HandholdError(f"{text[:40]!r} is no time. Write it as the other rows do.")
         if ("," if self.mark == "." else ".") not in text:
-            with suppress(ValueError):
+            try:
                 return float(text.replace(",", ".").replace("−", "-"))
+            except ValueError:
+                pass
         if text.lower() in SWITCH:
             return SWITCH[text.lower()]
         if _GROUPED.fullmatch(text):

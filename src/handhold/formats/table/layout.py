@@ -13,7 +13,7 @@ from handhold.formats.roles import is_clock
 from handhold.formats.table.cells import MISSING, NUMBER, TIME_OF_DAY, is_comment
 from handhold.units import find_unit
 
-HEAD_BYTES, HEAD_LINES = 1 << 20, 500  # Titles and comments above the rows end within these.
+HEAD_BYTES, HEAD_LINES = 1 << 20, 150  # Titles and comments above the rows end within these.
 MAX_COLUMNS = 10_000  # Of a file, of which a few are chosen. A whole exported bag has hundreds.
 SAMPLE_ROWS = 12  # Enough to tell words from numbers.
 SEPARATORS = "\t;,| "  # In order of preference. A space stands for any run of blanks.
@@ -46,7 +46,7 @@ def _split_at_blanks(line: str) -> list[str]:
 
 
 def find_layout(data: bytes) -> Layout:
-    """The layout of the table in `data`."""
+    """The layout of the table that starts with `data`."""
     raw = data[:HEAD_BYTES].splitlines(keepends=True)
     raw = raw[: min(HEAD_LINES, max(1, len(raw) - (len(data) > HEAD_BYTES)))]
     lines = [line.decode("utf-8-sig").strip("\r\n\0") for line in raw]

@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from mmap import mmap
 
 import numpy as np
 
@@ -39,8 +40,10 @@ _MEANT_AS_NUMBER = re.compile(
 class Rows:
     """The rows below a header, without empty ones, comments, or a last one that was cut off."""
 
-    def __init__(self, data: bytes, request: Request) -> None:
-        self.separator, self.headings, self._above, self._start, sample = find_layout(data)
+    def __init__(self, data: bytes | mmap, request: Request) -> None:
+        self.separator, self.headings, self._above, self._start, sample = find_layout(
+            data[: HEAD_BYTES + 1]
+        )
         self._data = data
         columns = [
             [row[i] for row in sample if i < len(row) and row[i].lower() not in MISSING]
@@ -68,7 +71,13 @@ class Rows:
                 if not is_comment(text):
                     yield text
 
+        previous = line
         for cells in split(counted(), self.separator):
+            if line > previous + 1 and any(map(self._holds_rows, cells)):
+                raise HandholdError(
+                    f"Line {previous + 1} opens a quote and never closes it. Remove it."
+                )
+            previous = line
             if cells and (cells[0].strip() or "".join(cells).strip()):
                 yield line, cells
 
@@ -125,6 +134,12 @@ class Rows:
             with located(f"Line {line}, column {repr(heading) if heading else column + 1}"):
                 raise
         return values
+
+    def _holds_rows(self, cell: str) -> bool:
+        """A note may run over several lines, but a stray quote swallows the rows below it."""
+        return any(
+            line.count(self.separator) >= self._widths[0] - 1 for line in cell.splitlines()[1:]
+        )
 
     def _padded(self, line: int, cells: list[str]) -> list[str]:
         """A row may lack notes at its end, or have empty cells there, but nothing else."""

@@ -11,6 +11,7 @@ from fractions import Fraction
 
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from handhold.numerics import Array, Indices
@@ -22,6 +23,9 @@ TAB, NEWLINE, RETURN, SPACE, QUOTE, PLUS, MINUS, ZERO, LOWER_E = b'\t\n\r "+-0e'
 HASH, PERCENT, SLASH = b"#%/"
 MOST_DIGITS = 10**18  # One more digit still fits in 64 bits.
 LARGEST_POWER = 100
+
+# A call for each cell, with its counting of references, would cost as much as the parsing.
+_inlined = register_jitable(_nrt=False, forceinline=True)
 
 _DECIMAL_POWERS = range(-LARGEST_POWER, LARGEST_POWER + 1)
 _BINARY_POWERS = [math.floor(power * math.log2(10)) for power in _DECIMAL_POWERS]
@@ -101,12 +105,12 @@ def _scan(
     return row, count
 
 
-@kernel
+@_inlined
 def _byte(data: Bytes, at: int) -> int:
     return data[np.uint64(at)]  # An unsigned index needs no check for counting from the end.
 
 
-@kernel
+@_inlined
 def _number(data: Bytes, at: int, mark: int) -> tuple[float, int]:
     """The number that starts at `at`, or NaN, and where it stops."""
     negative = _byte(data, at) == MINUS
@@ -143,7 +147,7 @@ def _number(data: Bytes, at: int, mark: int) -> tuple[float, int]:
     return _rounded(digits, power, cut) * (1 - 2 * negative), at
 
 
-@kernel
+@_inlined
 def _rounded(digits: np.uint64, power: int, cut: bool) -> float:
     """The float nearest to digits·10^power, or NaN where 64 bits cannot tell."""
     if digits == 0:
@@ -158,7 +162,8 @@ def _rounded(digits: np.uint64, power: int, cut: bool) -> float:
     product = (left >> half) * (right >> half) + (middle >> half) + (carry >> half)
     spare = 10 + np.int64(product >> np.uint64(63))  # The bits below a float's 53.
     past_tie = np.int64(product & np.uint64((1 << spare) - 1)) - (1 << (spare - 1))
-    if (-20 if cut else -1) <= past_tie <= 0:  # The product is short by under 2, or 20 if cut.
+    # The product is short by under 2, or 20 if cut. One unsigned test is a branch that predicts.
+    if np.uint64(-past_tie) <= np.uint64(20 if cut else 1):
         return np.nan
     mantissa = np.int64(product >> np.uint64(spare)) + (past_tie > 0)
     return mantissa * _SCALES[power + LARGEST_POWER] * _SHIFTS[64 + spare - np.int64(zeros)]
