@@ -58,6 +58,14 @@ def test_what_a_robot_cannot_be_told_is_refused(arm, stroke, moves, units, words
         command(arm, stroke(moves, units=units))
 
 
+def test_a_joint_taught_on_its_hard_stop_is_eased_inside(nao, stroke, caplog):
+    commanded = command(nao, stroke({"LElbowRoll": (-1, -0.005)}))
+    assert commanded.positions[[0, -1], 0] == pytest.approx([-1, -0.03491])
+    assert "LElbowRoll was taught 0.030 rad past its range" in caplog.text
+    with pytest.raises(hh.HandholdError, match="leaves its range"):
+        command(nao, stroke({"LElbowRoll": (-1, 0.01)}))
+
+
 def test_a_hand_that_opens_from_0_to_1_needs_no_unit(nao, stroke):
     assert command(nao, stroke({"LHand": (0, 1)}, units="none")).positions[-1] == pytest.approx(1)
 

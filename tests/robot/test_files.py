@@ -39,6 +39,7 @@ URDF = """<?xml version="1.0"?>
 </robot>"""
 
 MJCF = """<mujoco>
+  <default><motor gear="30" ctrlrange="-1 1"/></default>
   <worldbody>
     <geom type="plane" size="1 1 1" pos="0 0 -5"/>
     <body><freejoint/><geom type="box" size="0.1 0.2 0.3"/>
@@ -49,7 +50,7 @@ MJCF = """<mujoco>
       </body>
     </body>
   </worldbody>
-  <actuator><motor joint="hip" gear="30" ctrlrange="-1 1"/></actuator>
+  <actuator><motor joint="hip"/></actuator>
   <sensor><jointpos joint="hip"/></sensor>
   <keyframe><key name="home" qpos="0 0 0 1 0 0 0 0.3"/></keyframe>
 </mujoco>"""
@@ -106,6 +107,10 @@ def test_an_mjcf_gets_a_fixed_base_and_keeps_its_home_and_strength(leg):
     assert leg.model.jnt_actfrcrange[0, 1] == 30
 
 
+def test_an_mjcfs_actuator_defaults_do_not_limit_playback(leg, stroke):
+    assert simulate(leg, command(leg, stroke({"hip": (0, -1.4)}))).rms < 0.001
+
+
 def test_shapes_are_closed_face_outward_and_have_the_right_volume(leg):
     volumes = [
         0.2 * 0.4 * 0.6,
@@ -132,7 +137,7 @@ def test_shapes_are_closed_face_outward_and_have_the_right_volume(leg):
             URDF.replace('<axis xyz="0 1 0"/>', '<axis xyz="0 1 0"/><mimic joint="twin"/>', 1),
             "circle",
         ),
-        (MJCF.replace('joint="hip" gear', 'joint="knee" gear'), "MuJoCo cannot load"),
+        (MJCF.replace('motor joint="hip"', 'motor joint="knee"'), "MuJoCo cannot load"),
     ],
 )
 def test_a_bad_file_is_named_with_its_fault(tmp_path, text, words):

@@ -18,6 +18,8 @@ from handhold.trajectory import Trajectory
 logger = logging.getLogger(__name__)
 
 SOLVING_RATE = 100.0  # Hz at which a path is solved and checked, whatever its own rate.
+HARD_STOP = 4.0  # Times encoder noise: a limp joint rests this far past the range of its motor.
+NOTICEABLE = 0.001  # rad or m.
 LONGEST = 600.0  # s of a Cartesian skill, which bounds the time that solving it can take.
 
 
@@ -48,7 +50,8 @@ def command(
     else:
         joints = _on_motors(robot, trajectory.select(given.names).in_si())
     tighter = joint_limits(joints.names, robot, limits, trajectory.channels)
-    commanded = playback.within(joints, tighter, rate=rate)
+    commanded = playback.within(joints, tighter, rate=rate, graze=HARD_STOP)
+    _tell_of_easing(robot, joints)
     if not pose:  # Inverse kinematics has chosen a path that is clear.
         dense = playback.within(joints, None, rate=SOLVING_RATE)
         check_collisions(robot, dense.time, robot.postures(dense.names, dense.positions, posture))
@@ -86,6 +89,16 @@ def _on_motors(robot: Robot, joints: Trajectory) -> Trajectory:
         velocities=joints.velocities,
         accelerations=joints.accelerations,
     )
+
+
+def _tell_of_easing(robot: Robot, joints: Trajectory) -> None:
+    postures = robot.postures(joints.names, joints.positions)
+    excess = np.maximum(robot.lower - postures, postures - robot.upper).max(axis=0)
+    for motor in np.flatnonzero(excess > NOTICEABLE):
+        logger.warning(
+            f"{robot.names[motor]} was taught {excess[motor]:.3f} {robot.channels.units[motor]} "
+            "past its range, as on a hard stop, and is kept inside."
+        )
 
 
 def _solved(

@@ -44,7 +44,11 @@ class Description:
         for joint in spec.joints:
             joint.actgravcomp = True
             servo = spec.add_actuator(target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
-            servo.biastype = mujoco.mjtBias.mjBIAS_AFFINE
+            # All is set, since a file's defaults for its own actuators would apply to ours.
+            servo.set_to_motor()
+            servo.biastype, servo.gear[0] = mujoco.mjtBias.mjBIAS_AFFINE, 1.0
+            servo.gainprm[:] = servo.biasprm[:] = servo.inheritrange = 0
+            servo.ctrllimited = servo.forcelimited = mujoco.mjtLimited.mjLIMITED_FALSE
         return compiled(spec)
 
 

@@ -31,7 +31,7 @@ def write_gif(robot: Robot, trajectory: Trajectory, path: str | PathLike[str]) -
     postures = robot.postures(
         trajectory.names, interpolate(trajectory.time, trajectory.positions, times)
     )
-    studio = _Studio(robot, postures[:: math.ceil(len(postures) / 30)])
+    studio = Studio(robot, postures[:: math.ceil(len(postures) / 30)])
     palette = studio.picture(postures[len(postures) // 2]).quantize(
         method=Image.Quantize.MAXCOVERAGE
     )
@@ -44,14 +44,15 @@ def write_gif(robot: Robot, trajectory: Trajectory, path: str | PathLike[str]) -
         first.save(draft, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
 
 
-class _Studio:
+class Studio:
     """A robot before an orthographic camera that has all of `postures` in view."""
 
     def __init__(self, robot: Robot, postures: Array) -> None:
         self.robot = robot
         self.normals = [_normals(shape.vertices, shape.faces) for shape in robot.shapes]
-        ahead = sum(robot.locate(handle)[0] for handle in robot.handles) >= 0  # The iCub faces −x.
-        turn = AZIMUTH + (0 if ahead else math.pi)
+        forward = np.mean([robot.locate(handle)[0] for handle in robot.handles])
+        faces_back = forward < -0.05 * np.ptp(robot.bounds, axis=0).max()  # As the iCub does.
+        turn = AZIMUTH + math.pi * faces_back
         right = np.array([-math.sin(turn), math.cos(turn), 0])
         near = np.array([math.cos(turn), math.sin(turn), math.tan(ELEVATION)]) * math.cos(ELEVATION)
         self.view = np.column_stack([right, np.cross(right, near), near])
@@ -84,6 +85,10 @@ class _Studio:
                     nearness,
                 )
         return Image.fromarray(pixels).reduce(2)
+
+    def project(self, points: Array) -> Array:
+        """(n, 2) the column and row in a picture of (n, 3) points in the base frame."""
+        return (points @ self.view * self.scale + self.shift)[:, :2] / 2
 
     def _placed(self, posture: Array) -> list[tuple[Array, Array]]:
         """Each shape's vertices and normals in the base frame."""

@@ -56,7 +56,7 @@ class Guide:
         model.dof_armature[:] = self._inertia
         mujoco.mj_setConst(model, self._data)
         model.dof_damping[:] = self._inertia / COAST
-        model.dof_frictionloss[:] = model.jnt_stiffness[:] = model.actuator_gainprm[:] = 0
+        model.dof_frictionloss[:] = model.jnt_stiffness[:] = 0
         model.jnt_actfrclimited[:] = False
         model.jnt_solref[:, 0] = model.geom_solref[:, 0] = CONTACT_TIME
         model.jnt_solimp[:, :2] = model.geom_solimp[:, :2] = 0.99  # Hard stops.

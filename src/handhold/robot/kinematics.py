@@ -22,6 +22,7 @@ LEVER = 0.2  # m of position error that weigh as much as one radian.
 CENTRING = 2.0  # How fast spare joints return to mid-range, for each metre that the tool moves.
 LARGEST_STEP = 0.15  # rad or m from one pose to the next. More is a flip through a singularity.
 FIRST_ITERATIONS, ITERATIONS = 100, 20
+TRIAL_STRIDE = 10  # A start is first tried on every tenth pose, so that a refusal comes soon.
 STARTS = 40  # Postures to try the path from, before it is called impossible.
 
 
@@ -35,16 +36,23 @@ def follow(robot: Robot, tip: Point, time: Array, path: ToolPath, postures: Arra
     positions = np.where(np.isnan(path.positions), tip.position(limb.data), path.positions)
     turns = [None] * len(time) if path.quaternions is None else path.quaternions
     poses = list(zip(positions, turns, strict=True))
+
+    def attempt(start: Array, stride: int) -> Array:
+        solved, times = postures[::stride].copy(), time[::stride]
+        solved[:, limb.motors] = list(
+            limb.track(start, times, poses[::stride], stride * LARGEST_STEP)
+        )
+        check_collisions(robot, times, solved)
+        return solved
+
     failures = []
     for start in limb.starts():
         try:
-            solved = postures.copy()
-            solved[:, limb.motors] = list(limb.track(start, time, poses))
-            check_collisions(robot, time, solved)
-            return solved
+            attempt(start, TRIAL_STRIDE)
+            return attempt(start, 1)
         except PathError as failure:
-            failures.append(failure)
-    raise max(failures, key=lambda failure: failure.time)
+            failures.append((failure.time, start))
+    return attempt(max(failures, key=lambda failure: failure[0])[1], 1)
 
 
 def steering(robot: Robot, tip: Point) -> list[int]:
@@ -79,15 +87,15 @@ class _Limb:
         for stray in np.linspace(0, 1, STARTS):
             yield (1 - stray) * given + stray * rng.uniform(-1.5, 1.5, len(given))
 
-    def track(self, u: Array, time: Array, poses: Sequence[tuple]) -> Iterator[Array]:
-        """The motors' values at each pose."""
+    def track(self, u: Array, time: Array, poses: Sequence[tuple], most: float) -> Iterator[Array]:
+        """The motors' values at each pose, none more than `most` from the one before."""
         before = None
         for moment, pose in zip(time, poses, strict=True):
             u, miss = self._solve(u, pose, FIRST_ITERATIONS if before is None else ITERATIONS)
             angles = self._angles(u)[0]
             if miss > TOLERANCE:
                 raise self._unreachable(moment, pose[0])
-            if before is not None and np.abs(angles - before).max() > LARGEST_STEP:
+            if before is not None and np.abs(angles - before).max() > most:
                 raise PathError(
                     f"At {moment:.2f} s the joints of {self.robot.name} would have to jump, at a "
                     "singularity or a stop. Move the skill away from there, or slow it.",
