@@ -113,6 +113,15 @@ def test_a_straight_path_through_a_singularity_stays_straight(kind, start, end):
     assert np.allclose(coordinates.decode_path(coordinates.encode(values), values[0]), values)
 
 
+def test_a_hair_beside_gimbal_lock_no_row_flips_and_flips_back():
+    values = np.linspace((0.3, 1.0, -0.4), (0.3, 2.0, -0.4), 4001)
+    coordinates = coordinates_for("rpy", values)
+    x = coordinates.encode(values) + np.array([0, 2e-8, 0, 0])
+    table = coordinates.decode_path(x[::40], values[0])
+    path = coordinates.decode(x, x, x, table[(np.arange(len(x)) + 39) // 40])[0]
+    assert np.allclose(path, values, atol=0.01)
+
+
 def test_a_rotation_vector_has_exact_rates_at_zero():
     coordinates = coordinates_for("vector", np.zeros((2, 3)))
     x, v, a = np.array([[[1.0, 0, 0, 0]], [[0, 1, 2, 3]], [[-14, 4, 5, 6]]])

@@ -67,6 +67,18 @@ def test_the_last_sample_is_the_first_at_or_after_the_end(rate, duration, rows):
     assert result.positions[-1, 0] == 1 and not result.velocities[-1].any()
 
 
+def test_the_result_is_a_whole_read_only_trajectory():
+    result = play(REACH)
+    rates = {"velocities": result.velocities, "accelerations": result.accelerations}
+    assert vars(result).keys() == vars(hh.Trajectory(result.time, result.positions, **rates)).keys()
+    assert not any(array.flags.writeable for array in (result.positions, *rates.values()))
+
+
+def test_a_curve_that_is_not_finite_is_never_played():
+    with pytest.raises(hh.HandholdError, match="finite"):
+        play(strokes((0, 0, 1, 1.0), rest=(0, np.nan, 0)))
+
+
 def test_a_duration_scales_the_rates():
     assert_fit_for_a_robot(play(POUR, duration=2.5))
 
@@ -158,8 +170,10 @@ def test_a_graze_is_eased_inside(unit, tops):
     assert np.allclose([result.positions[:, 0].min(), result.positions[:, 0].max()], (0.002, 0.997))
 
 
-def test_a_graze_changes_nothing_far_from_the_limit():
-    result, free = play(POUR, position=(-1, 0.997)), play(POUR)
+@pytest.mark.parametrize("high", [0.997, 0.99999])
+def test_a_graze_changes_nothing_far_from_the_limit(high):
+    result, free = play(POUR, position=(-1, high)), play(POUR)
+    assert_fit_for_a_robot(result)
     far = free.positions < 0.95
     assert np.array_equal(result.positions[far], free.positions[far])
     assert np.abs(result.accelerations).max() <= 1.1 * np.abs(free.accelerations).max()

@@ -13,13 +13,12 @@ from handhold.rotations import PARTS, Rotation
 from handhold.trajectory import Trajectory
 from handhold.wrapping import RADIANS, Wrapping
 
-# Each kind's code for the kernels, and which of its parts are angles.
-_KINDS = {
-    "quaternion_xyzw": (spellings.QUATERNION, slice(0)),
-    "quaternion_wxyz": (spellings.QUATERNION, slice(0)),
-    "rotation_vector": (spellings.ROTATION_VECTOR, slice(3)),
-    "axis_angle": (spellings.AXIS_ANGLE, slice(3, 4)),
-    "rpy": (spellings.RPY, slice(3)),
+_CODES = {
+    "quaternion_xyzw": spellings.QUATERNION,
+    "quaternion_wxyz": spellings.QUATERNION,
+    "rotation_vector": spellings.ROTATION_VECTOR,
+    "axis_angle": spellings.AXIS_ANGLE,
+    "rpy": spellings.RPY,
 }
 
 
@@ -49,8 +48,8 @@ class Coordinates:
         self._layout = np.empty((len(channels.rotations), 5), np.intp)
         self._radians = np.ones(len(channels))
         for row, rotation in zip(self._layout, channels.rotations, strict=True):
-            row[0], row[1:] = _KINDS[rotation.kind][0], _columns(rotation, channels)
-            for name in _angles(rotation):
+            row[0], row[1:] = _CODES[rotation.kind], _columns(rotation, channels)
+            for name in rotation.angles:
                 unit = channels.units[channels.index(name)]
                 if unit == "deg" or (unit != "rad" and name in self._wrapping.degrees):
                     self._radians[channels.index(name)] = math.pi / 180
@@ -60,7 +59,7 @@ class Coordinates:
         """The coordinates for a skill whose first take this is."""
         blank = cls(take.channels)
         plain = Wrapping.of(blank._wrapping.channels, take.positions[:, blank._plain])
-        degrees = [n for r in take.rotations if _suits_degrees(r, take) for n in _angles(r)]
+        degrees = [n for r in take.rotations if _suits_degrees(r, take) for n in r.angles]
         return cls(take.channels, plain.degrees.union(degrees), plain.wrapping)
 
     @classmethod
@@ -166,10 +165,6 @@ class Coordinates:
         return points
 
 
-def _angles(rotation: Rotation) -> tuple[str, ...]:
-    return rotation.names[_KINDS[rotation.kind][1]]
-
-
 def _columns(rotation: Rotation, channels: Channels) -> Indices:
     """Four columns for the kernels: w first, and the first repeated where there are three parts."""
     columns = np.resize([channels.index(name) for name in rotation.names], 4)
@@ -178,6 +173,6 @@ def _columns(rotation: Rotation, channels: Channels) -> Indices:
 
 def _suits_degrees(rotation: Rotation, take: Trajectory) -> bool:
     """Whether angles of unknown unit are too large for radians: over a turn, or half for pitch."""
-    columns = [take.channels.index(name) for name in _angles(rotation)]
+    columns = [take.channels.index(name) for name in rotation.angles]
     most = np.array([1.01, 0.51, 1.01]) if rotation.kind == "rpy" else 1.01
     return bool((np.abs(take.positions[:, columns]) > most * RADIANS).any())

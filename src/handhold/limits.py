@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from handhold.channels import Channels
-from handhold.checks import positive
+from handhold.checks import MAX_MAGNITUDE, positive
 from handhold.errors import HandholdError, located
 from handhold.numerics import Array
 
@@ -73,7 +73,9 @@ def _checked(limit: Any, check: Callable[[Any, str], Any], what: str) -> Any:
 
 
 def _top(value: Any, what: str) -> float:
-    return math.inf if isinstance(value, float) and value == math.inf else positive(value, what)
+    if isinstance(value, float | np.floating) and value == math.inf:
+        return math.inf
+    return max(positive(value, what), 1 / MAX_MAGNITUDE)  # Safe to divide by, and to square.
 
 
 def _range(value: Any, what: str) -> Range:

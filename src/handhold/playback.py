@@ -16,6 +16,7 @@ from handhold.ranges import within_range
 from handhold.trajectory import Trajectory
 
 SLACK = 1.0005  # A peak this close above a limit is taken to be on it.
+INSTANT = 1e-9  # s: no clock tells a shorter duration from this one, and its pace would overflow.
 HURRY = 4.0  # To meet a duration, no part goes more than this much faster than taught, or asked.
 
 
@@ -43,7 +44,7 @@ def play(
         LimitError: The curve leaves the position range, or `duration` is too short.
     """
     rate = positive(rate, "a rate")
-    duration = None if duration is None else positive(duration, "a duration")
+    duration = None if duration is None else max(positive(duration, "a duration"), INSTANT)
     if limits is None:
         return _trajectory(*_evenly(curve, end, duration or end, rate, channels), channels)
 
@@ -89,7 +90,13 @@ def _evenly(
 
 
 def _trajectory(time: Array, p: Array, v: Array, a: Array, channels: Channels) -> Trajectory:
-    return Trajectory(time, p, channels, velocities=v, accelerations=a)
+    """A trajectory that takes over these new arrays: copying would cost as much as making them."""
+    if not math.isfinite(np.vdot(p, v) + np.vdot(a, a)):
+        return Trajectory(time, p, channels, velocities=v, accelerations=a)  # It names the fault.
+    trajectory = Trajectory.__new__(Trajectory)
+    arrays = {"time": time, "positions": p, "velocities": v, "accelerations": a}
+    trajectory.__setstate__(arrays | {"channels": channels, "source": None, "exact_rates": True})
+    return trajectory
 
 
 def _keeps_limits(survey: Survey, bounds: Bounds, pace: float) -> bool:

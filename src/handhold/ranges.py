@@ -12,6 +12,7 @@ from handhold.units import conversion, si_unit
 NOISE = {"rad": 0.01, "m": 0.001}  # How far past a limit an encoder may read: a few coarse counts.
 NOISE_SHARE = 0.005  # The same for a channel in no such unit, as a share of its scale.
 BAND = 10.0  # Times the overshoot: how far from the limit the easing begins.
+NARROWEST_BAND = 0.05  # Of the channel's travel. A narrower one would be crossed with a jolt.
 
 
 def within_range(survey: Survey, bounds: Bounds, channels: Channels, graze: float) -> Path:
@@ -48,14 +49,14 @@ def _easing(values: Array, extremes: Array, shifts: Array) -> Array:
     It grows as a cube across a band inside each limit, so the result stays smooth and in order.
     A channel that travels less than its bands, such as one resting on a limit, is scaled evenly.
     """
-    travel, bands = extremes[1] - extremes[0], BAND * np.abs(shifts)
+    travel = extremes[1] - extremes[0]
+    bands = -np.sign(shifts) * np.maximum(BAND * np.abs(shifts), NARROWEST_BAND * travel)
     added = np.zeros((3, len(values)))
-    if travel <= bands.sum():
+    if travel <= np.abs(bands).sum():
         added[1] = (shifts[1] - shifts[0]) / travel if travel else 0.0
         added[0] = shifts[0] + added[1] * (values - extremes[0])
         return added
-    for extreme, shift in zip(extremes[shifts != 0], shifts[shifts != 0], strict=True):
-        band = -BAND * shift
+    for extreme, shift, band in np.array([extremes, shifts, bands]).T[shifts != 0]:
         depth = np.maximum(1 + (values - extreme) / band, 0)
         added += shift * np.array([depth**3, 3 * depth**2 / band, 6 * depth / band**2])
     return added

@@ -52,6 +52,13 @@ class Rotation(NamedTuple):
     kind: str
     names: tuple[str, ...]
 
+    @property
+    def angles(self) -> tuple[str, ...]:
+        """The parts that are in radians or degrees. The others are pure numbers."""
+        if self.kind.startswith("quaternion"):
+            return ()
+        return self.names[3:] if self.kind == "axis_angle" else self.names
+
 
 RotationsLike: TypeAlias = Mapping[str, Sequence[str]] | Iterable[tuple[str, Sequence[str]]]
 

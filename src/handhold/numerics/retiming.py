@@ -4,7 +4,7 @@ With x(s) = ṡ², the squared pace, both limits are linear in x:
 
     q′² x ≤ velocity²        |q″ x + q′ x′ / 2| ≤ acceleration
 
-The highest polygon x that keeps them is found by reachability (Pham and Pham 2018): a backward pass
+The highest polygon x that keeps them is found by reachability, as in TOPP-RA: a backward pass
 finds how fast each corner may be entered, and a forward pass goes as fast as that allows. A polygon
 would make the acceleration jump, so each corner is rounded by a parabola across its cell. There
 (x, x′) is a mix of its values on two sides, both of which keep the limits throughout the cell.
@@ -38,15 +38,16 @@ class Retiming:
         swings = survey.end * (hardest[binding] / fastest[binding]).max()
         cells = int(np.clip(CELLS_PER_SWING * swings, FEWEST_CELLS, MOST_VALUES / 4 / len(moving)))
         self._velocity, self._acceleration = velocity[moving], acceleration[moving]
-        edges, bounds = np.linspace(0, survey.end, cells + 1), survey.envelopes(cells)
-        self._use_cells(edges, bounds.compress(moving, axis=2))
+        edges = np.linspace(0, survey.end, cells + 1)
+        bounds = survey.envelopes(cells).compress(moving, axis=2)
+        self._use_cells(edges, bounds)
 
         # The acceleration switches within one cell, so join those that would pass in a flash.
         draft = self._varying(1.0)
         change = 2 * np.abs(np.diff(np.log(draft.velocities[:, 0]))) / math.log(STEEPEST)
         shares = np.cumsum(np.maximum(np.diff(draft.knots) / SWITCH, change))
         firsts = np.flatnonzero(np.diff(np.floor(shares), prepend=-1))
-        joined = np.maximum.reduceat(bounds.compress(moving, axis=2), firsts, axis=1)
+        joined = np.maximum.reduceat(bounds, firsts, axis=1)
         self._use_cells(np.append(edges[firsts], survey.end), joined)
 
     def clock(self, pace: float) -> Curve:

@@ -20,7 +20,6 @@ FourJets: TypeAlias = tuple[Jet, Jet, Jet, Jet]
 QUATERNION, ROTATION_VECTOR, AXIS_ANGLE, RPY = range(4)
 
 _TINY = 1e-7  # A part of a unit quaternion that is shorter than this has no direction to speak of.
-_IN_LINE = 1 - 1e-10  # The cosine between two directions that differ only by rounding.
 _ZERO = (0.0, 0.0, 0.0)
 
 
@@ -158,9 +157,10 @@ def _polar(
     squared = dot(vector, vector)
     direction = (near[0], 0.0, 0.0), (near[1], 0.0, 0.0), (near[2], 0.0, 0.0)
     if squared[0] > _TINY * _TINY:
-        cosine = dot(vector, direction)[0] / math.sqrt(squared[0])
-        through = abs(cosine) > _IN_LINE or abs(near_length) < _TINY
-        sign = math.copysign(1.0, cosine if through else near_length)
+        length, along = math.sqrt(squared[0]), dot(vector, direction)[0]
+        across = math.sqrt(max(squared[0] - along * along, 0.0))
+        miss = across * abs(near_length) / (length + abs(near_length))  # Of the line between them.
+        sign = math.copysign(1.0, along if miss < _TINY else near_length)
         direction = scaled(vector, inverse_root(squared, sign))
     return dot(vector, direction), direction
 

@@ -48,7 +48,12 @@ class Survey:
         doubt = (np.maximum(low - least, most - high) / slack).max(axis=1)
         rows = np.argsort(-doubt)[: min(max(np.count_nonzero(doubt > 1), 1), _MOST_ZOOMS)]
         close = self.curve((self.time[rows, None] + _ZOOM * self.time[1]).ravel())[order]
-        return np.minimum(self.low[order], close.min(0)), np.maximum(self.high[order], close.max(0))
+        close = close.reshape(len(rows), len(_ZOOM), -1)
+        hidden = np.abs(np.diff(close, 2, axis=1)) / 2 if order == 2 else 0  # Only it has corners.
+        return (
+            np.minimum(self.low[order], (close[:, 1:-1] - hidden).min(axis=(0, 1))),
+            np.maximum(self.high[order], (close[:, 1:-1] + hidden).max(axis=(0, 1))),
+        )
 
     def envelopes(self, cells: int) -> Array:
         """(4, cells, d) the most that −v, v, −a and a reach in each of `cells` even spans."""
@@ -62,7 +67,7 @@ class Survey:
 
     def _states(self, steps: int) -> list[Array]:
         states = self.curve(np.linspace(0, self.end, steps + 1))
-        return [np.require(values, np.float64, "CW") for values in states]
+        return [np.require(values, np.float64, ["C", "W"]) for values in states]
 
     def _sample(self, steps: int) -> None:
         self.steps, self.time = steps, np.linspace(0, self.end, steps + 1)
