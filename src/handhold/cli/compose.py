@@ -19,18 +19,24 @@ def fuse(
     output: OutputSkill,
     joints: Annotated[
         list[str] | None,
-        listed("NAMES", "The joints to take from B.  [default: those that move in B]"),
+        listed(
+            "NAMES",
+            "The joints to take from B, such as 'Knee,R*'.  [default: those that move in B]",
+        ),
     ] = None,
     delay: Annotated[
         float, Option(metavar="SECONDS", help="How long after A to start B; negative for before.")
     ] = 0.0,
 ) -> None:
     """Play two motions at once, each with its own joints."""
+    from handhold.formats.request import matches
+
     paths = [first, second]
     check_skill_output(output, paths)
-    motions = [_load_motion(path) for path in paths]
+    a, b = map(_load_motion, paths)
     with located(listing(paths)):
-        fused = handhold.fuse(*motions, joints=items(joints) or None, delay=delay)
+        chosen = {b.names[i]: None for item in items(joints) for i in matches(item, b.names)}
+        fused = handhold.fuse(a, b, joints=list(chosen) or None, delay=delay)
     write_skill(fused, output)
 
 

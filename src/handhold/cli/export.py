@@ -10,7 +10,7 @@ from handhold.cli import terminal
 from handhold.cli.options import OutputFile, SkillPath, reads_recordings
 from handhold.cli.outputs import check_output, write_trajectory
 from handhold.cli.playing import Playing, plays_skill
-from handhold.errors import HandholdError, located
+from handhold.errors import HandholdError, LimitError, located
 
 
 @plays_skill
@@ -42,10 +42,11 @@ def export(
         raise HandholdError("--tip names a link of a robot. Add --robot.")
     check_output(output, [path, robot])
     skill = handhold.load(path)
+    model = _load_robot(robot) if robot else None
     with located(path):
         trajectory = playing.trajectory(skill)
-        if robot:
-            trajectory = _for_robot(trajectory, robot, tip)
+        if model:
+            trajectory = _for_robot(trajectory, model, tip, playing)
     write_trajectory(trajectory, output, rates)
 
 
@@ -71,11 +72,22 @@ def convert(
             step()
 
 
-def _for_robot(trajectory: Any, robot: str, tip: str | None) -> Any:
+def _load_robot(name: str) -> Any:
     from handhold.robot import load_robot
+
+    return load_robot(name)
+
+
+def _for_robot(trajectory: Any, robot: Any, tip: str | None, playing: Playing) -> Any:
     from handhold.robot.commanding import command
 
-    return command(load_robot(robot), trajectory, tip=tip)
+    commanded = command(robot, trajectory, tip=tip, limits=playing.limits)
+    if playing.duration and len(commanded) > len(trajectory) + 1:
+        raise LimitError(
+            f"{robot.name} cannot play it in {playing.duration:g} s: its limits slow it to "
+            f"{commanded.duration:.2f} s. Give a longer --duration, or leave it out."
+        )
+    return commanded
 
 
 def _numbered(path: Path, count: int) -> list[Path]:

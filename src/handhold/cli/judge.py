@@ -1,7 +1,7 @@
 """`handhold review` and `handhold recognize`: compare takes with skills, and change nothing."""
 
+import math
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +10,7 @@ from typer import Argument, Option
 import handhold
 from handhold.cli import terminal
 from handhold.cli.options import AsJson, Recordings, SkillPath, reads_recordings
+from handhold.errors import TakeError
 
 
 @reads_recordings
@@ -24,14 +25,27 @@ def review(
 
     A score is a distance: lower fits better.
     """
+    from handhold.teaching import Question
+
     skill = handhold.load(path)
     takes = handhold.read(recordings, **reading)
-    reviews = _judged(takes, lambda take: skill.review(take, threshold))
+
+    def judge(take: Any) -> Any:
+        try:
+            return skill.review(take, threshold)
+        except TakeError as error:
+            if len(takes) == 1:
+                raise
+            return Question.about(take, error).review
+
+    reviews = _judged(takes, judge)
     if as_json:
-        terminal.say_json([{"take": source, **asdict(verdict)} for source, verdict in reviews])
+        terminal.say_json(
+            [{"take": source, **_fields(v), "reason": v.reason} for source, v in reviews]
+        )
     else:
         terminal.say_table(
-            [source, *_cells(verdict), verdict.reason] for source, verdict in reviews
+            [source, f"{verdict.score:5.2f}", verdict.reason] for source, verdict in reviews
         )
 
 
@@ -49,16 +63,19 @@ def recognize(
     if as_json:
         terminal.say_json(
             [
-                {"take": source, "skill": m.name, "score": m.score, "consistent": m.consistent}
+                {"take": source, "skill": match.name, **_fields(match)}
                 for source, matches in rankings
-                for m in matches
+                for match in matches
             ]
         )
         return
     for source, matches in rankings:
         if len(rankings) > 1:
             terminal.say(f"{source}:")
-        terminal.say_table([match.name, *_cells(match)] for match in matches)
+        terminal.say_table(
+            [match.name, f"{match.score:5.2f}", "fits" if match.consistent else "does not fit"]
+            for match in matches
+        )
 
 
 def _judged(takes: list[Any], judge: Callable[[Any], Any]) -> list[tuple[str, Any]]:
@@ -71,5 +88,7 @@ def _judged(takes: list[Any], judge: Callable[[Any], Any]) -> list[tuple[str, An
     return results
 
 
-def _cells(verdict: Any) -> list[str]:
-    return [f"{verdict.score:5.2f}", "fits" if verdict.consistent else "does not fit"]
+def _fields(verdict: Any) -> dict[str, Any]:
+    """JSON has no infinity, so a take that cannot be compared has a null score."""
+    score = float(verdict.score) if math.isfinite(verdict.score) else None
+    return {"consistent": bool(verdict.consistent), "score": score}

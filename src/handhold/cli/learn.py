@@ -11,7 +11,7 @@ from handhold.cli import terminal
 from handhold.cli.learn_each import Workers, learn_each, uses_workers
 from handhold.cli.options import OutputSkill, Recordings, option_group, reads_recordings
 from handhold.cli.outputs import check_skill_output, write_skill
-from handhold.errors import HandholdError
+from handhold.errors import HandholdError, located
 
 if TYPE_CHECKING:
     from handhold.trajectory import Trajectory
@@ -66,7 +66,8 @@ def learn(
         return
     check_skill_output(output, recordings)
     takes = handhold.read(recordings, **reading)
-    with terminal.progress("Learning", len(takes)) as step:
+    place = recordings[0] if len(recordings) == 1 else None
+    with located(place), terminal.progress("Learning", len(takes)) as step:
         skill, notices = learning(takes, step)
     for notice in notices:
         terminal.tell(notice)

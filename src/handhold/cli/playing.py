@@ -1,6 +1,6 @@
 """The options that turn a skill of either kind into a trajectory, for `export` and `play`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -70,19 +70,20 @@ class Playing:
 
     def _with_units(self, channels: "Channels") -> "Channels":
         """`channels` with the unknown units filled in. A known one is never relabelled."""
+        from handhold.formats.labels import with_units
+
         units = parse_units(self.units)
-        known = dict(zip(channels.names, channels.units, strict=True))
-        if isinstance(units, str) and None in channels.units:
-            units = {name: units for name, unit in known.items() if unit is None}
+        if units is None:
+            return channels
         with located("--units"):
-            given = dict(zip(known, channels.of(known, units).units, strict=True))
-            for name, unit in known.items():
-                if unit and given[name] not in (None, unit):
+            labelled = with_units(channels, units, overrule=True)
+            for name, old, new in zip(channels.names, channels.units, labelled.units, strict=True):
+                if old not in (None, new):
                     raise HandholdError(
-                        f"{name} was learned in {unit}, not {given[name]}. "
+                        f"{name} was learned in {old}, not {new}. "
                         "Give only the units that the skill does not know."
                     )
-        return replace(channels, units=tuple(known[name] or given[name] for name in known))
+        return labelled
 
 
 # The command's `playing` parameter gets a `Playing`.

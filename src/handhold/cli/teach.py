@@ -7,7 +7,7 @@ from typer import Option
 import handhold
 from handhold.cli import terminal
 from handhold.cli.options import Recordings, SkillPath, reads_recordings
-from handhold.errors import HandholdError
+from handhold.errors import HandholdError, TakeError
 
 if TYPE_CHECKING:
     from handhold.teaching import Lesson, Question
@@ -36,7 +36,12 @@ def teach(
     lesson = Lesson(type(original), original)
     with terminal.progress("Teaching", len(takes)) as step:
         for take in takes:
-            lesson.offer(take)
+            try:
+                lesson.offer(take)
+            except TakeError as error:
+                if not discard or len(takes) == 1:
+                    raise
+                terminal.tell(f"Discarded {error}")
             if lesson.question:
                 _settle(lesson, lesson.question, keep, discard)
             step()
@@ -48,16 +53,16 @@ def teach(
 
 
 def _settle(lesson: "Lesson", question: "Question", keep: bool, discard: bool) -> None:
-    if not (keep or discard):
-        if not terminal.can_ask():
-            raise HandholdError(
-                f"{question} It does not fit, so the skill is unchanged. "
-                "Run again with --keep to teach it anyway, or --discard to skip it."
-            )
-        terminal.tell(str(question))
-        keep = terminal.ask("It does not fit. Keep or discard it?", ["keep", "discard"]) == "keep"
-    else:
+    if keep or discard:
         terminal.tell(f"{'Kept' if keep else 'Discarded'} {question}")
+    elif terminal.can_ask():
+        terminal.tell(str(question))
+        keep = terminal.ask("Keep or discard this take?", ["keep", "discard"]) == "keep"
+    else:
+        raise HandholdError(
+            f"{question} The skill is unchanged. "
+            "Run again with --keep to teach it anyway, or --discard to skip it."
+        )
     if keep:
         lesson.keep()
     else:

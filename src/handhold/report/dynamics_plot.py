@@ -110,7 +110,7 @@ def _draw_suggestions(axes: Any, starts: Any) -> None:
 def _draw_volumes(axes: Any, volumes: Any) -> None:
     axes.plot(np.arange(len(volumes)) + 1, volumes, color=GREEN, marker="o", ms=4)
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
-    axes.yaxis.set_major_formatter("{x:.3g}")
+    axes.yaxis.set_major_formatter("{x:,g}")
     axes.set(xlabel="takes", ylim=(0, 1.1 * volumes.max() or 1))
 
 

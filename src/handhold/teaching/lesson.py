@@ -1,9 +1,10 @@
 """Teach a skill take by take: review, keep or discard, suggest, undo."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from handhold.errors import HandholdError
+from handhold.errors import HandholdError, TakeError
 from handhold.formats import skill_file
 from handhold.formats.folders import PathLike
 from handhold.numerics import Array
@@ -17,9 +18,15 @@ class Question(NamedTuple):
     take: Trajectory
     review: Review
 
+    @classmethod
+    def about(cls, take: Trajectory, error: TakeError) -> "Question":
+        """For a take that cannot be used at all."""
+        return cls(take, Review(False, math.inf, str(error).removeprefix(f"{take.source}: ")))
+
     def __str__(self) -> str:
-        place = f"{self.take.source}: " if self.take.source else ""
-        return place + self.review.reason.removeprefix(place)
+        return (
+            f"{self.take.source}: {self.review.reason}" if self.take.source else self.review.reason
+        )
 
 
 class _Step(NamedTuple):
