@@ -61,3 +61,11 @@ def test_importing_loads_nothing_heavy_and_every_public_name_exists():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numba", "scipy", "matplotlib", "mujoco", "viser"} & set(loaded)
     assert all(callable(getattr(hh, name)) for name in hh.__all__)
+
+
+@pytest.mark.parametrize("units", ["mm", {"x": "mm"}])
+def test_no_unit_scales_a_quaternion(units):
+    pose = hh.Trajectory(
+        [0, 1], [[500, 0, 0, 0, 1]] * 2, ["x", "qx", "qy", "qz", "qw"], units=units
+    )
+    assert pose.in_si().positions[0].tolist() == [0.5, 0, 0, 0, 1]

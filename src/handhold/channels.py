@@ -50,7 +50,11 @@ class Channels:
         if len(units) != len(names):
             raise HandholdError(f"Expected {len(names)} units, one a channel, got {len(units)}.")
         found = find_rotations(names) if rotations is None else parse_rotations(rotations, names)
-        return cls(names, tuple(map(parse_unit, units)), found)
+        pure = _pure_numbers(found)
+        parsed = zip(names, map(parse_unit, units), strict=True)
+        return cls(
+            names, tuple(unit and ("none" if n in pure else unit) for n, unit in parsed), found
+        )
 
     def __len__(self) -> int:
         return len(self.names)
@@ -70,12 +74,14 @@ class Channels:
 
     def in_si(self) -> "Channels":
         """The same channels in radians and metres. Every unit must be known."""
-        if unknowns := [n for n, unit in zip(self.names, self.units, strict=True) if unit is None]:
+        units = dict(zip(self.names, self.units, strict=True))
+        units |= dict.fromkeys(_pure_numbers(self.rotations), "none")
+        if unknowns := [name for name, unit in units.items() if unit is None]:
             raise HandholdError(
                 f"The unit of {listing(unknowns)} is unknown, and a robot needs it. Give it in the "
                 "header, as in 'elbow [deg]', or with --units (units= in Python)."
             )
-        return replace(self, units=tuple(unit and si_unit(unit) for unit in self.units))
+        return replace(self, units=tuple(unit and si_unit(unit) for unit in units.values()))
 
     def factors_to(self, target: "Channels") -> Array:
         """For each of `target`'s channels, what a value in our unit is multiplied by."""
@@ -99,3 +105,8 @@ class Channels:
                 f"got shape {values.shape}."
             )
         return values
+
+
+def _pure_numbers(rotations: Iterable[Rotation]) -> set[str]:
+    """The parts of quaternions and axes, which no unit may scale."""
+    return {name for each in rotations for name in each.names if name not in each.angles}
