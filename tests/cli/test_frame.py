@@ -1,6 +1,7 @@
 import io
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -67,6 +68,17 @@ def test_only_long_work_shows_progress(monkeypatch, capsys, seconds_a_step, line
             now += seconds_a_step
             step()
     assert capsys.readouterr() == ("", "".join(f"Learning: {n} of 10\n" for n in lines))
+
+
+def test_work_without_steps_is_named_once_it_is_long(monkeypatch, capsys):
+    with terminal.busy("Reading"):
+        pass
+    assert capsys.readouterr().err == ""
+    printed = threading.Event()
+    monkeypatch.setattr(terminal, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(terminal, "_print", lambda text, *_, **__: text and printed.set())
+    with terminal.busy("Reading"):
+        assert printed.wait(timeout=60)
 
 
 @given(st.dictionaries(st.from_regex(r"[A-Za-z_./]+", fullmatch=True), st.floats(allow_nan=False)))

@@ -1,4 +1,6 @@
+import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -63,6 +65,11 @@ def check_each_learns_all_but_a_bad_task(cli, options):
 
 def test_each_runs_on_several_processes(cli):
     check_each_learns_all_but_a_bad_task(cli, "--jobs 2")
+
+
+def test_each_explains_a_worker_that_dies(cli, monkeypatch):
+    monkeypatch.setattr("handhold.formats.tasks", lambda *_, **__: {"a": partial(os._exit, 1)})
+    assert "--jobs" in cli.refuses("learn --each . -o skills --jobs 2")
 
 
 def test_each_runs_on_a_dask_cluster(cli):

@@ -6,6 +6,7 @@ from handhold.formats.skill_file import to_bytes
 from handhold.simulated.gestures import Gesture
 from handhold.simulated.reaches import Teacher
 from handhold.teaching import Lesson
+from handhold.teaching.lesson import UNDO_STEPS
 
 GOOD = Gesture.random(0).takes(6)
 OTHER = Gesture.random(1).take(0)
@@ -44,6 +45,14 @@ def test_undo_goes_back_to_where_the_lesson_began_and_no_further(lesson):
     lesson.undo()
     assert lesson.skill is began
     assert not lesson.can_undo
+
+
+def test_a_long_lesson_forgets_its_oldest_skills(lesson):
+    for _ in range(UNDO_STEPS + 2):
+        lesson.offer(GOOD[4])
+    while lesson.can_undo:
+        lesson.undo()
+    assert (lesson.skill.count, len(lesson.takes)) == (4 + 2, 2)
 
 
 def test_an_error_leaves_the_lesson_as_it_was(lesson):

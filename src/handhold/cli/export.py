@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import handhold
 from handhold.cli import terminal
-from handhold.cli.options import OutputFile, SkillPath, reads_recordings
+from handhold.cli.options import OutputFile, SkillPath, read_takes, reads_recordings
 from handhold.cli.outputs import check_output, write_trajectory
 from handhold.cli.playing import Playing, plays_skill
 from handhold.errors import HandholdError, LimitError, located
@@ -43,7 +43,7 @@ def export(
     check_output(output, [path, robot])
     skill = handhold.load(path)
     model = _load_robot(robot) if robot else None
-    with located(path):
+    with located(path), terminal.busy("Working out the trajectory"):
         trajectory = playing.trajectory(skill)
         if model:
             trajectory = _for_robot(trajectory, model, tip, playing)
@@ -62,7 +62,7 @@ def convert(
 
     Several takes go to numbered files: out.csv becomes out_01.csv, out_02.csv and so on.
     """
-    takes = handhold.read(recording, **reading)
+    takes = read_takes(recording, reading)
     outputs = _numbered(output, len(takes))
     for path in outputs:
         check_output(path, [recording, *(take.source for take in takes)])

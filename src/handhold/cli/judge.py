@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import handhold
 from handhold.cli import terminal
-from handhold.cli.options import AsJson, Recordings, SkillPath, reads_recordings
+from handhold.cli.options import AsJson, Recordings, SkillPath, read_takes, reads_recordings
 from handhold.errors import TakeError
 
 
@@ -28,7 +28,7 @@ def review(
     from handhold.teaching import Question
 
     skill = handhold.load(path)
-    takes = handhold.read(recordings, **reading)
+    takes = read_takes(recordings, reading)
 
     def judge(take: Any) -> Any:
         try:
@@ -58,7 +58,7 @@ def recognize(
 ) -> None:
     """Rank skills by how well a take fits them, best first."""
     skills = {str(path): handhold.load(path) for path in paths}
-    takes = handhold.read(recording, **reading)
+    takes = read_takes(recording, reading)
     rankings = _judged(takes, lambda take: handhold.recognize(take, skills))
     if as_json:
         terminal.say_json(

@@ -9,7 +9,7 @@ from typer import Option
 import handhold
 from handhold.cli import terminal
 from handhold.cli.learn_each import Workers, learn_each, uses_workers
-from handhold.cli.options import OutputSkill, Recordings, option_group, reads_recordings
+from handhold.cli.options import OutputSkill, Recordings, option_group, read_takes, reads_recordings
 from handhold.cli.outputs import check_skill_output, write_skill
 from handhold.errors import HandholdError, located
 
@@ -33,7 +33,7 @@ class Learning:
 
     def __post_init__(self) -> None:
         if self.dynamics and self.compact:
-            raise HandholdError("--compact is for motions. Leave out it or --dynamics.")
+            raise HandholdError("--compact is for motions. Give it or --dynamics, not both.")
 
     def __call__(
         self, takes: Sequence["Trajectory"], progress: Callable[[], None] | None = None
@@ -65,9 +65,13 @@ def learn(
         learn_each(recordings, output, learning, workers, reading)
         return
     check_skill_output(output, recordings)
-    takes = handhold.read(recordings, **reading)
+    takes = read_takes(recordings, reading)
     place = recordings[0] if len(recordings) == 1 else None
-    with located(place), terminal.progress("Learning", len(takes)) as step:
+    with (
+        located(place),
+        terminal.busy("Learning"),
+        terminal.progress("Learning", len(takes)) as step,
+    ):
         skill, notices = learning(takes, step)
     for notice in notices:
         terminal.tell(notice)

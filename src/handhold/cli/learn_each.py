@@ -64,7 +64,11 @@ def learn_each(
     tasks = formats.tasks(sources, **reading)
     jobs = workers.jobs or (-1 if workers.scheduler else min(len(tasks), cpu_count()))
     failed = []
-    with _cluster(workers.scheduler), terminal.progress("Learning tasks", len(tasks)) as step:
+    with (
+        _cluster(workers.scheduler),
+        _surviving(),
+        terminal.progress("Learning tasks", len(tasks)) as step,
+    ):
         parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1)
         for outcome in parallel(delayed(_learn)(*task, learning) for task in tasks.items()):
             try:
@@ -103,6 +107,20 @@ def _save(outcome: _Outcome, path: Path) -> None:
     check_skill_output(path)
     save_bytes(outcome.contents, path)
     terminal.say(f"Wrote {path}: {outcome.message}.")
+
+
+@contextmanager
+def _surviving() -> Iterator[None]:
+    """Explain the death of a worker, which joblib cannot go on from."""
+    from concurrent.futures import BrokenExecutor
+
+    try:
+        yield
+    except BrokenExecutor as error:
+        raise HandholdError(
+            "A worker was killed, perhaps for want of memory. The skills above are saved. "
+            "Run again with fewer --jobs."
+        ) from error
 
 
 @contextmanager

@@ -8,6 +8,8 @@ from typing import Annotated, Any, TypeAlias
 
 from typer import Argument, Option
 
+import handhold
+from handhold.cli import terminal
 from handhold.errors import HandholdError
 
 Command: TypeAlias = Callable[..., None]
@@ -92,8 +94,14 @@ def _read_options(
     }
 
 
-# The command's `reading` parameter gets the keywords for `handhold.read`.
+# The command's `reading` parameter gets what `read_takes` needs.
 reads_recordings = option_group("reading", _read_options)
+
+
+def read_takes(source: Path | list[Path], reading: dict[str, Any]) -> list[Any]:
+    """The takes in `source`, read as the options say."""
+    with terminal.busy("Reading"):
+        return handhold.read(source, **reading)
 
 
 def items(texts: Iterable[str] | None) -> list[str]:

@@ -45,7 +45,8 @@ def write_trajectory(trajectory: "Trajectory", output: Path, rates: bool = False
     """Write a trajectory in the format of the suffix."""
     from handhold.report import counted
 
-    handhold.write(trajectory, output, rates=rates)
+    with terminal.busy("Writing"):
+        handhold.write(trajectory, output, rates=rates)
     terminal.say(
         f"Wrote {output}: {counted(len(trajectory.names), 'channel')}, "
         f"{len(trajectory):,} rows over {trajectory.duration:.2f} s."

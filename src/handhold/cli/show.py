@@ -32,7 +32,8 @@ def show(
         raise HandholdError("--workspace is for drawing a goal-reaching skill with -o.")
     if output:
         check_output(output, [path])
-        report.write(skill, output, path.stem, parse_workspace(workspace, skill.names))
+        with terminal.busy("Drawing"):
+            report.write(skill, output, path.stem, parse_workspace(workspace, skill.names))
         (terminal.tell if as_json else terminal.say)(f"Wrote {output}.")
     if as_json:
         terminal.say_json(report.facts(skill))

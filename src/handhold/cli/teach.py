@@ -6,7 +6,7 @@ from typer import Option
 
 import handhold
 from handhold.cli import terminal
-from handhold.cli.options import Recordings, SkillPath, reads_recordings
+from handhold.cli.options import Recordings, SkillPath, read_takes, reads_recordings
 from handhold.errors import HandholdError, TakeError
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def teach(
     if keep and discard:
         raise HandholdError("--keep and --discard contradict each other. Give one.")
     original = handhold.load(path)
-    takes = handhold.read(recordings, **reading)
+    takes = read_takes(recordings, reading)
     lesson = Lesson(type(original), original)
     with terminal.progress("Teaching", len(takes)) as step:
         for take in takes:

@@ -7,6 +7,7 @@ import json
 import logging
 import re
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -85,6 +86,20 @@ def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
     try:
         yield step
     finally:
+        _print("", sys.stderr, end="")
+
+
+@contextmanager
+def busy(label: str) -> Iterator[None]:
+    """Name work that has no steps to count, if it turns out to be long."""
+    end = "" if sys.stderr.isatty() else "\n"
+    timer = threading.Timer(_QUIET_SECONDS, _print, (f"{label}...", sys.stderr, end))
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
         _print("", sys.stderr, end="")
 
 

@@ -26,7 +26,7 @@ from handhold.formats.folders import PathLike
 from handhold.skill import Skill
 
 VERSION = 1
-MAX_BYTES = 256_000_000  # A skill keeps no raw takes, so real ones are a few megabytes at most.
+MAX_BYTES = 256_000_000  # A skill keeps no raw takes, so real ones are far smaller.
 
 _CLASSES = {"motion": "Motion", "dynamics": "Dynamics"}
 _ENTRY = "handhold"  # The one key in safetensors' metadata.
@@ -34,8 +34,15 @@ _SIGNATURE = b'"__metadata__":{"handhold"'
 _SIGNATURE_WITHIN = 64  # Bytes: safetensors writes its metadata first.
 _HEADER_START = 8  # safetensors begins with the length of its JSON header, as 64 bits.
 _BLANK_CHECKSUM = "0" * 8
-_RESTORE = "Restore it from a copy, or learn it again."
-_FAULTS = (SafetensorError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
+_FAULTS = (
+    SafetensorError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+)
 
 
 def save(skill: Skill, path: PathLike) -> None:
@@ -173,7 +180,9 @@ def _intact() -> Iterator[None]:
     except _FAULTS as error:
         own = isinstance(error, HandholdError)
         cause = str(error).rstrip(".") if own else "it is cut short or garbled"
-        raise HandholdError(f"This skill file is damaged: {cause}. {_RESTORE}") from error
+        raise HandholdError(
+            f"This skill file is damaged: {cause}. Restore it from a copy, or learn it again."
+        ) from error
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Teach a skill take by take: review, keep or discard, suggest, undo."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -10,6 +11,8 @@ from handhold.formats.folders import PathLike
 from handhold.numerics import Array
 from handhold.skill import Review
 from handhold.trajectory import Trajectory
+
+UNDO_STEPS = 50  # Each holds a whole skill, so a long lesson must not keep them all.
 
 
 class Question(NamedTuple):
@@ -29,11 +32,6 @@ class Question(NamedTuple):
         )
 
 
-class _Step(NamedTuple):
-    before: Any
-    takes: Sequence[Trajectory]
-
-
 class Lesson:
     """A skill as it is being taught. A call that raises leaves the lesson as it was.
 
@@ -46,12 +44,9 @@ class Lesson:
         self.kind = kind
         self.skill = skill
         self.question: Question | None = None
-        self._steps: list[_Step] = []
-
-    @property
-    def takes(self) -> list[Trajectory]:
-        """The takes that were taught in this lesson, in order."""
-        return [take for step in self._steps for take in step.takes]
+        self.takes: list[Trajectory] = []  # Those that this lesson has taught, in order.
+        self._began = skill
+        self._steps: deque[tuple[Any, list[Trajectory]]] = deque(maxlen=UNDO_STEPS)
 
     @property
     def can_undo(self) -> bool:
@@ -101,7 +96,7 @@ class Lesson:
         if self.question:
             self.discard()
         elif self._steps:
-            self.skill = self._steps.pop().before
+            self.skill, self.takes = self._steps.pop()
 
     def suggest(self, n: int = 1, **options: Any) -> Array:
         """(n, d) starts for the next takes. The options are those of `Dynamics.suggest`."""
@@ -116,10 +111,9 @@ class Lesson:
 
         Whatever someone else has taught to the file since then is kept as well.
         """
-        began = self._steps[0].before if self._steps else self.skill
 
         def add_takes(stored: Any) -> Any:
-            if skill_file.to_bytes(stored) == skill_file.to_bytes(began):
+            if skill_file.to_bytes(stored) == skill_file.to_bytes(self._began):
                 return self.skill
             for take in self.takes:
                 stored = stored.teach(take)
@@ -128,9 +122,9 @@ class Lesson:
         return skill_file.update(path, add_takes)
 
     def _teach(self, take: Trajectory) -> None:
-        first = self.skill is None
-        self._advance(self.kind.learn([take]) if first else self.skill.teach(take), [take])
+        skill = self.kind.learn([take]) if self.skill is None else self.skill.teach(take)
+        self._advance(skill, [*self.takes, take])
 
     def _advance(self, skill: Any, takes: Sequence[Trajectory]) -> None:
-        self._steps.append(_Step(self.skill, takes))
-        self.skill, self.question = skill, None
+        self._steps.append((self.skill, self.takes))
+        self.skill, self.takes, self.question = skill, list(takes), None
