@@ -1,0 +1,107 @@
+"""Time and peak memory of every command as a whole process, and what a first run adds.
+
+`record`, `play --ros` and `workbench` last as long as their user likes, and are left out.
+"""
+
+import shlex
+import sys
+import sysconfig
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.measures import Figure, show
+from benchmarks.processes import process_cost
+from benchmarks.workloads import workloads
+
+HANDHOLD = str(Path(sysconfig.get_path("scripts"), "handhold"))
+LEARN = "learn tasks/gesture -o out.skill"
+LEARN_DYNAMICS = "learn tasks/reach --dynamics -o out.skill"
+# The work of these grows with the number of takes. That of the others does not.
+ON_MANY_TAKES = [
+    LEARN,
+    LEARN_DYNAMICS,
+    "learn --each tasks -o skills",
+    "review motion.skill tasks/gesture",
+    "show dynamics.skill -o out.html",
+    "suggest dynamics.skill",
+]
+COMMANDS = [
+    *ON_MANY_TAKES,
+    "teach motion.skill take.csv --keep",
+    "teach dynamics.skill reach.csv --keep",
+    "export motion.skill -o out.csv",
+    "export dynamics.skill -o out.csv --start 0.3,0.2,0.4",
+    "export wave.skill -o out.yaml --robot nao",
+    "show motion.skill",
+    "show motion.skill -o out.html",
+    "fuse motion.skill other.skill --joints joint1 -o out.skill",
+    "chain motion.skill other.skill -o out.skill",
+    "recognize take.csv motion.skill other.skill",
+    "convert take.csv -o out.npz",
+    "play wave.skill --robot nao",
+]
+BATCH_SCRIPT = """
+import pathlib, pickle, types, numpy as np
+from benchmarks.peers import Batch
+files = sorted(pathlib.Path("tasks/gesture").iterdir())
+tables = [np.loadtxt(file, delimiter=",", skiprows=1) for file in files]
+batch = Batch([types.SimpleNamespace(time=table[:, 0], positions=table[:, 1:]) for table in tables])
+pathlib.Path("batch.pickle").write_bytes(pickle.dumps((batch.pca, batch.gmm)))
+"""
+
+
+def handhold(line, folder, **environment):
+    return process_cost([HANDHOLD, *shlex.split(line)], folder, **environment)
+
+
+def python(script, folder):
+    root = str(Path(__file__).parents[1])
+    return process_cost([sys.executable, "-c", script], folder, PYTHONPATH=root)
+
+
+def medians(line, script, folder, repeats):
+    """The warm costs of a command and of a Python script, run in turns."""
+    pairs = [(handhold(line, folder), python(script, folder)) for _ in range(1 + repeats)]
+    return [sorted(costs)[repeats // 2] for costs in zip(*pairs[1:], strict=True)]
+
+
+def beside_peers(folder):
+    ours, theirs = medians("--help", "import numpy", folder, repeats=9)
+    ratio, note = ours.seconds / theirs.seconds, f"{ours} against {theirs}"
+    yield Figure("handhold --help / a bare import of numpy", ratio, "×", at_most=2, note=note)
+    ours, theirs = medians(LEARN, BATCH_SCRIPT, folder, repeats=3)
+    ratio, note = theirs.seconds / ours.seconds, f"{ours} against {theirs}"
+    yield Figure("ten files: batch script / handhold learn", ratio, "×", at_least=2, note=note)
+
+
+def first_runs(folder):
+    """Each with an empty cache of compiled code, and then again."""
+    for line, most in ((LEARN, 15), (LEARN_DYNAMICS, 15), ("demo", None)):
+        with TemporaryDirectory() as cache:
+            cold, warm = (handhold(line, folder, NUMBA_CACHE_DIR=cache) for _ in range(2))
+        name, note = f"first {line.partition(' -o')[0]}", f"{cold}, then {warm}"
+        yield Figure(f"{name}: extra time", cold.seconds - warm.seconds, "s", most, note=note)
+        said = [cost.notices.count("Compiling") for cost in (cold, warm)]
+        yield Figure(f"{name}: says so once, and not again", said == [1, 0], at_least=1)
+
+
+def costs(loads):
+    """A line for each command: its time at the usual size, then its memory and the larger sizes."""
+    for line in COMMANDS:
+        usual = min(handhold(line, loads["usual"].folder) for _ in range(2))  # One may compile.
+        sizes = ["10× the rows", *["10× the takes"] * (line in ON_MANY_TAKES)]
+        larger = (f"{size}: {handhold(line, loads[size].folder)}" for size in sizes)
+        note = " | ".join([f"{usual.megabytes:.0f} MB", *larger])
+        yield Figure(line, usual.seconds, "s", note=note)
+
+
+def run():
+    with TemporaryDirectory() as scratch:
+        loads = workloads(Path(scratch))
+        yield from beside_peers(loads["usual"].folder)
+        yield from costs(loads)
+        yield from first_runs(loads["usual"].folder)
+
+
+if __name__ == "__main__":
+    show(run())
