@@ -1,0 +1,1 @@
+"""The experiments of both papers, on simulated robots. Run python -m examples.NAME FOLDER."""
