@@ -73,7 +73,9 @@ def run():
             name = f"Table of 100,000 × 26, {digits} digits: time over pandas"
             yield Figure(name, ours / theirs, "×", at_most=1, note=f"{ours * 1e3:.0f} ms")
         small = reading_time(write_table(folder / "small.csv", 10_000, 7))
-        yield Figure("Table: time for ten times the rows", ours / small, "×", at_most=12)
+        yield Figure("Table: time for 100,000 rows over 10,000", ours / small, "×", at_most=12)
+        huge = reading_time(write_table(folder / "huge.csv", 1_000_000, 7))
+        yield Figure("Table: time for 1,000,000 rows over 100,000", huge / ours, "×", at_most=12)
         for kind in ("bag", "db3", "mcap"):
             suffix = ".bag" if kind == "bag" else ""
             path = write_bag(folder / f"large_{kind}{suffix}", kind, 30_000)

@@ -25,6 +25,8 @@ def table(headings, clock="time"):
         ("LShoulderPitch LShoulderRoll LShoulderYaw LHand Odd", "tcp_x tcp_y tcp_z imu_roll"),
         ("fl_hip_x fl_hip_y fl_knee forearm_twist", "qx qy qz qw"),
         ("wx250_waist joint_5_b joint_6_t", "t_ros msg_num"),
+        ("target_q_0 target_q_1 target_q_2", "foo bar"),
+        ("a b", "a_cmd b_cmd"),
         ("thumb index middle wrist", "counter"),
         ("x y z qx qy qz qw gripper", "vx vy vz wx force_x target_x"),
         ("x y z ax ay az angle", "step"),

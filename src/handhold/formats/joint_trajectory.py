@@ -11,10 +11,10 @@ import numpy as np
 import yaml
 
 from handhold.checks import check_size
-from handhold.errors import HandholdError, located
+from handhold.errors import HandholdError
 from handhold.formats.recording import Recording
 from handhold.formats.request import MAX_DOCUMENT_BYTES, Request, check_bytes
-from handhold.formats.ros import joint_channels
+from handhold.formats.ros import joint_channels, message_takes
 from handhold.numerics import Array
 from handhold.trajectory import Trajectory
 
@@ -94,12 +94,7 @@ def read(path: Path, request: Request) -> list[Trajectory]:
         ) from error
     if not recordings:
         raise HandholdError("The file is empty. Export it again.")
-    takes = []
-    for number, found in enumerate(recordings):
-        source = f"{request.source}, message {number}" if len(recordings) > 1 else request.source
-        with located(source):
-            takes.append(found.chosen_take(request.at(source)))
-    return takes
+    return message_takes(recordings, request)
 
 
 def write(trajectory: Trajectory, path: Path) -> None:

@@ -54,7 +54,7 @@ class Recording:
             raise TakeError(
                 f"There is {count} of data, and a take needs two or more. Record again."
             )
-        if -MAX_MAGNITUDE < self.values.min() <= self.values.max() < MAX_MAGNITUDE:
+        if np.einsum("ij,ij", self.values, self.values) < MAX_MAGNITUDE**2:  # No NaN, in one pass.
             channels = self._described(request)
             rows, time = in_order(self.time, self.values, self.place, request)
             velocities, accelerations = [rate[rows] for rate in self.rates or ()] or (None, None)

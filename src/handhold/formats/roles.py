@@ -102,10 +102,16 @@ def default_choice(names: tuple[str, ...]) -> tuple[int, ...]:
     def having(*wanted: Role) -> list[int]:
         return [index for index, role in enumerate(roles) if role in wanted]
 
+    def is_robot(indices: list[int]) -> bool:
+        named = any(roles[index] is not Role.OTHER for index in indices)
+        return named or bool(_numbered({i: words(names[i]) for i in indices}, has_pose=False))
+
     grippers = having(Role.GRIPPER)
     grippers = [index for index in grippers if not is_command(names[index])] or grippers
     kept = having(Role.JOINT, Role.POSE, Role.OTHER)
-    kept = [index for index in kept if not is_command(names[index])] or kept
+    measured = [index for index in kept if not is_command(names[index])]
+    if measured and (is_robot(measured) or not is_robot(kept)):
+        kept = measured
     joints = [index for index in kept if roles[index] is Role.JOINT]
     others = [index for index in kept if roles[index] is not Role.POSE]
     if numbered := _numbered({i: words(names[i]) for i in others}, has_pose=others != kept):

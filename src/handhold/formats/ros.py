@@ -8,12 +8,13 @@ import numpy as np
 
 from handhold.channels import Channels
 from handhold.checks import check_size
-from handhold.errors import HandholdError, listing
+from handhold.errors import HandholdError, listing, located
 from handhold.formats.clocks import Clock, seconds
 from handhold.formats.recording import Recording
 from handhold.formats.request import Request, matches, option
 from handhold.formats.roles import is_command, is_gripper, words
 from handhold.numerics import Array
+from handhold.trajectory import Trajectory
 
 POSE = Channels.of(["x", "y", "z", "qx", "qy", "qz", "qw"], ["m"] * 3 + ["none"] * 4)
 SAME_SPAN = 0.005  # Header stamps and arrivals that span the same time within this are one clock.
@@ -77,6 +78,16 @@ def message_time(arrivals: Array, stamps: Array, request: Request) -> Array:
                 f"span {stamped / 1e9:.4g} s. For those, give 'header' as {option('time')}."
             )
     return seconds([clocks[name] for name in order], len(arrivals), request)
+
+
+def message_takes(recordings: Sequence[Recording], request: Request) -> list[Trajectory]:
+    """A take of each recording. Where a file has several, each is known by its message's number."""
+    takes = []
+    for number, recording in enumerate(recordings):
+        source = f"{request.source}, message {number}" if len(recordings) > 1 else request.source
+        with located(source):
+            takes.append(recording.chosen_take(request.at(source)))
+    return takes
 
 
 class JointRows:

@@ -61,7 +61,7 @@ class Messages:
                 if len(layouts) < MOST_LAYOUTS and not self._source.fields:
                     start = self._positions_start(state)
                     stop = start + len(positions)
-                    if positions and data[start:stop] == positions:
+                    if any(positions) and data[start:stop] == positions:  # Zeros prove nothing.
                         lead = bytes(data[_STAMP.size : start])
                         layouts.append(_Layout(lead, state.name, start, stop))
                 yield state.name, positions

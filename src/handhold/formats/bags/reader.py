@@ -9,13 +9,13 @@ import numpy as np
 from rosbags import rosbag1, rosbag2
 
 from handhold.checks import check_size
-from handhold.errors import HandholdError, listing, located
+from handhold.errors import HandholdError, listing
 from handhold.formats import joint_trajectory
 from handhold.formats.bags.messages import Messages, as_bytes
 from handhold.formats.bags.topics import JOINT_STATE, JOINT_TRAJECTORY, choose_source
 from handhold.formats.recording import Recording
 from handhold.formats.request import Request
-from handhold.formats.ros import POSE, JointRows
+from handhold.formats.ros import POSE, JointRows, message_takes
 from handhold.trajectory import Trajectory
 
 PLACE = "Message {}".format
@@ -37,12 +37,7 @@ def read(path: Path, request: Request) -> list[Trajectory]:
             f"The bag is damaged or unfinished ({str(error).rstrip('.') or type(error).__name__}). "
             "If its recorder was killed, run rosbag reindex, ros2 bag reindex or mcap recover."
         ) from error
-    takes = []
-    for number, recording in enumerate(recordings):
-        name = f"{request.source}, message {number}" if len(recordings) > 1 else request.source
-        with located(name):
-            takes.append(recording.chosen_take(request.at(name)))
-    return takes
+    return message_takes(recordings, request)
 
 
 def _joints(messages: Messages, request: Request) -> list[Recording]:

@@ -41,9 +41,8 @@ class Rows:
     """The rows below a header, without empty ones, comments, or a last one that was cut off."""
 
     def __init__(self, data: bytes | mmap, request: Request) -> None:
-        self.separator, self.headings, self._above, self._start, sample = find_layout(
-            data[: HEAD_BYTES + 1]
-        )
+        layout = find_layout(data[: HEAD_BYTES + 1])
+        self.separator, self.headings, self._above, self._start, sample = layout
         self._data = data
         columns = [
             [row[i] for row in sample if i < len(row) and row[i].lower() not in MISSING]
@@ -101,9 +100,9 @@ class Rows:
                 )
         if table is None:
             table = self._load_carefully(distinct)
-        return (
-            table if len(distinct) == len(columns) else table[:, list(map(distinct.index, columns))]
-        )
+        if len(distinct) < len(columns):
+            return table[:, list(map(distinct.index, columns))]
+        return table
 
     def _load_carefully(self, columns: Sequence[int]) -> Array:
         values = array("d")

@@ -59,7 +59,7 @@ def scan(
     if rows < 0:
         return None
     table[odd[:count, 0], slots[odd[:count, 1]]] = [
-        read_cell(str(body[start:stop], "utf-8"), column)
+        read_cell(str(body[start:stop], "utf-8").replace('"', ""), column)
         for _, column, start, stop in odd[:count].tolist()
     ]
     return table[:rows]
@@ -77,7 +77,12 @@ def _scan(
         while _byte(data, at) == SPACE or _byte(data, at) == blank:
             at += 1
         start = at
-        value, at = _number(data, at, mark)
+        quoted = _byte(data, at) == QUOTE
+        value, at = _number(data, at + quoted, mark)
+        if quoted:
+            if _byte(data, at) != QUOTE or at == start + 1 or mark == separator:
+                return -1, 0
+            at += 1
         byte = _byte(data, at)
         while byte != separator and byte != NEWLINE and byte != RETURN:
             if byte == blank and separator == SPACE:
