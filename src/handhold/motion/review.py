@@ -48,6 +48,8 @@ def _groups(memory: Memory) -> list[Indices]:
 
 def _shape(points: Array, seconds: Array, memory: Memory, group: Indices) -> tuple[float, str]:
     moments, scale = memory.moments, memory.activity.scale[group]
+    if memory.activity.gripper[group[0]]:  # Together they are one hand, with one size.
+        scale = scale * math.sqrt(len(group))
     squares = ((points - moments.mean)[:, group] / scale) ** 2
     variance = moments.variance[:, group] @ scale**-2
     variance = (variance + variance.mean()) / 2  # A few takes agree here and there by chance.
