@@ -16,6 +16,7 @@ from handhold.cli.record import record
 from handhold.cli.show import show
 from handhold.cli.suggest import suggest
 from handhold.cli.teach import teach
+from handhold.cli.workbench import workbench
 
 # Plain help, since importing rich takes longer than all the rest of `handhold --help`.
 app = typer.Typer(
@@ -56,5 +57,6 @@ for command in (
     convert,
     record,
     play,
+    workbench,
 ):
     app.command()(command)

@@ -1,0 +1,103 @@
+"""The panel beside the view. It keeps no work of its own: `refresh` makes it show the scene's."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from viser import Icon
+
+from handhold.workbench import cards
+from handhold.workbench.combiner import Combiner
+from handhold.workbench.controls import QUIET, Controls, EntryPicker
+from handhold.workbench.files import Files
+from handhold.workbench.scene import Note
+from handhold.workbench.shelf import Entry
+from handhold.workbench.stage import BLUE, RED
+
+if TYPE_CHECKING:
+    from handhold.workbench.app import Workbench
+
+WIDTH = 330  # CSS pixels. style.css leaves this much of the page to the panel.
+
+
+class Panel:
+    """The scenes, the question, and the current skill, above the `Combiner` and the `Files`."""
+
+    def __init__(self, bench: "Workbench") -> None:
+        self._bench, gui = bench, bench.server.gui
+        controls = Controls(gui, bench.listener)
+        gui.configure_theme(show_logo=False, show_share_button=False, brand_color=BLUE)
+        gui.main_panel.dock_right()
+        gui.main_panel.set_width(WIDTH)
+        gui.add_html(cards.STYLE)
+        self._cards = {card: gui.add_html("") for card in (cards.banner, cards.key)}
+        with controls.row(len(bench.scenes)):
+            self._tabs = {
+                scene: controls.button(title, partial(bench.show, scene))
+                for title, scene in bench.scenes.items()
+            }
+        self._cards[cards.question] = gui.add_html("")
+        with controls.row() as self._answers:
+            controls.button("Keep", lambda: bench.scene.keep(), color=BLUE, icon=Icon.CHECK)
+            controls.button("Discard", lambda: bench.scene.discard(), color=RED, icon=Icon.X)
+        with gui.add_folder("Skill"):
+            self._add_skill_controls(controls)
+        self._parts = Combiner(controls, bench.motions), Files(controls, bench)
+        self._cards[cards.camera] = gui.add_html("")
+
+    def _add_skill_controls(self, controls: Controls) -> None:
+        bench, gui = self._bench, controls.gui
+        self._named: Entry | None = None
+        self._picker = EntryPicker(controls, "Showing", self._select)
+        self._name = controls.watched(
+            gui.add_text("Name", ""), lambda name: bench.scene.shelf.rename(name)
+        )
+        self._record = controls.watched(
+            gui.add_checkbox("Record", True, hint="Untick to pose the robot without teaching it."),
+            partial(setattr, bench.motions, "recording"),
+        )
+        self._cards[cards.summary] = gui.add_html("")
+        with controls.row():
+            self._play = controls.button("Play", self._play_or_stop, color=BLUE)
+            self._undo = controls.button(
+                "Undo", lambda: bench.scene.undo(), icon=Icon.ARROW_BACK_UP
+            )
+        with controls.row():
+            self._new = controls.button("New", partial(self._select, None), icon=Icon.PLUS)
+            self._delete = controls.button("Delete", lambda: bench.scene.delete(), icon=Icon.TRASH)
+
+    def refresh(self) -> None:
+        """Show the current scene. viser sends only what has changed."""
+        scene = self._bench.scene
+        shelf, asked = scene.shelf, bool(scene.shelf.question)
+        for card, html in self._cards.items():
+            html.content = card(scene)
+        for each, tab in self._tabs.items():
+            tab.color = BLUE if each is scene else QUIET
+        self._answers.visible = self._picker.dropdown.disabled = asked
+        self._picker.show(shelf.entries, shelf.current)
+        if self._named is not shelf.current:  # At any other time, it would fight the typing.
+            self._named, self._name.value = shelf.current, shelf.current.name
+        self._record.visible = scene is self._bench.motions
+        self._play.label = "Stop" if scene.playing else "Play"
+        self._play.icon = Icon.PLAYER_STOP if scene.playing else Icon.PLAYER_PLAY
+        self._play.disabled = not shelf.skill
+        self._undo.disabled = not shelf.can_undo
+        self._new.disabled = self._delete.disabled = asked or not shelf.skill
+        for part in self._parts:
+            part.refresh(scene)
+
+    def _select(self, entry: Entry | None) -> None:
+        scene = self._bench.scene
+        scene.note = Note()
+        if entry:
+            scene.shelf.select(entry)
+        else:
+            scene.shelf.new()
+
+    def _play_or_stop(self) -> None:
+        scene = self._bench.scene
+        scene.note = Note()
+        if scene.playing:
+            scene.stop()
+        elif scene.shelf.skill:
+            scene.play()

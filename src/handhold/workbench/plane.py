@@ -1,0 +1,159 @@
+"""The second scene: draw strokes to a goal, and see the flow, the region and the next start."""
+
+import time
+from typing import ClassVar
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from handhold.channels import Channels
+from handhold.dynamics.dynamics import Dynamics
+from handhold.errors import HandholdError, listing
+from handhold.numerics import Array
+from handhold.trajectory import Trajectory
+from handhold.workbench.paper import CORNER, LAYER, Window, arrows, grid, lifted, ring
+from handhold.workbench.scene import TICK, Note, Scene, Script, View
+from handhold.workbench.stage import BLUE, GREEN, INK, ORANGE, RED, UP, Drag, Stage
+from handhold.workbench.store import Store
+
+CHANNELS = Channels.of("xy", "m")  # Of a skill that begins with a stroke.
+EVENT = 0.05  # s between the events of a drag, at the least. None come while the pointer rests.
+SHORTEST = 0.02  # m of paper: a stroke within this is a slip of the mouse.
+GRID = (96, 72)  # Points of the paper at which the region is asked for.
+ZOOM = 8  # Pixels for each of them, so that the outline is smooth.
+PAPER, INSIDE = (246, 248, 250), (214, 238, 226)
+FLOW = (128, 163, 206)
+
+
+class PlaneScene(Scene):
+    """Each stroke is one take. A click plays the skill from there."""
+
+    title, kind, noun = "2D flow", Dynamics, "Flow"
+    legend: ClassVar = {
+        "stroke": "takes",
+        "flow": "flow",
+        "region": "trusted region",
+        "start": "next start",
+        "goal": "goal",
+    }
+    camera_hint = "Scroll to zoom, and drag with the right button to pan."
+    view = View((0, -1e-4, 1.35), (0, 0, 0))  # A hair off the vertical, so that y is up.
+
+    def __init__(self, stage: Stage, store: Store) -> None:
+        super().__init__(stage, store, "plane")
+        self.window = Window()
+        self.suggestion: Array | None = None
+        self._tried: Array | None = None
+        self._stroke: list[tuple[float, Array]] = []
+        self._dot = self.stage.ball("dot", 0.009, BLUE, visible=False)
+        # It fills the view, so that a drag never turns the camera.
+        pad, self._pad = self.stage.part("pad")
+        board = pad.scene.add_box(
+            pad.path("board"), INK, (99, 99, LAYER), opacity=0, position=-LAYER * UP
+        )
+        self.stage.on_drag(board, self.drag)
+        self.stage.on_click(board, self.click)
+
+    def check(self, channels: Channels) -> None:
+        if len(channels) != 2:
+            raise HandholdError(
+                f"This scene needs 2 channels, and got {len(channels)}: "
+                f"{listing(channels.names, 4)}. Name two under Upload, at Channels."
+            )
+
+    def hint(self) -> str:
+        if self.playing:
+            return "Following the flow to the goal."
+        if self._stroke:
+            return "Recording. Let go at the goal."
+        if not self.shelf.skill:
+            return "Draw a stroke on the paper. Where it ends becomes the goal."
+        return "Draw from the orange ring to the goal, or click anywhere to try the skill."
+
+    def drag(self, drag: Drag, now: float | None = None) -> None:
+        """Extend the stroke, and offer it when it ends. `now` is in seconds on any clock."""
+        now = time.monotonic() if now is None else now
+        point = drag.on_plane(np.zeros(3), UP)[:2].clip(-CORNER, CORNER)
+        if drag.phase == "start":
+            self.check_answered()
+            self.stop()
+            self._stroke, self.note = [(now, drag.grip[:2].clip(-CORNER, CORNER))], Note()
+        if not self._stroke:
+            return
+        last, before = self._stroke[-1]
+        self._stroke += [(held, before) for held in np.arange(last + EVENT, now - EVENT, EVENT)]
+        self._stroke.append((max(now, self._stroke[-1][0] + EVENT / 2), point))
+        times, points = map(np.array, zip(*self._stroke, strict=True))
+        self.stage.lines("stroke", [lifted(points, 3)], ORANGE, 4)
+        # viser draws an arrow from the grip to the pointer, so the grip is kept under the pointer.
+        self._pad.position = lifted(point - points[0], 0)
+        if drag.phase == "end":
+            self._finish(times, points)
+
+    def click(self, point: Array) -> None:
+        """Play the skill from a point of the paper."""
+        if self.shelf.skill and not self.shelf.question:
+            self._tried = self.window.from_paper(point[:2].clip(-CORNER, CORNER))
+            self.play()
+
+    def trajectory(self) -> Trajectory:
+        skill = self.shelf.skill
+        return skill.rollout(skill.starts[-1] if self._tried is None else self._tried)
+
+    def stop(self) -> None:
+        self._stroke, self._pad.position, self._dot.visible = [], (0, 0, 0), False
+        self.stage.erase("stroke")
+        super().stop()
+
+    def _finish(self, times: Array, points: Array) -> None:
+        self.stop()
+        if np.ptp(points, axis=0).max() < SHORTEST:
+            raise HandholdError("That stroke is too short to learn from. Draw a longer one.")
+        channels = self.shelf.skill.channels if self.shelf.skill else CHANNELS
+        self.offer([Trajectory(times, self.window.from_paper(points), channels)])
+
+    def _return(self) -> Script:
+        self._dot.visible = False
+        yield from ()
+
+    def _playback(self) -> Script:
+        rollout = self.trajectory()
+        path = lifted(self.window.to_paper(rollout.positions), 2)
+        self.stage.lines("rollout", [path], BLUE, 4)
+        self._dot.visible = True
+        for row in np.searchsorted(rollout.time, np.arange(0, rollout.duration, TICK)):
+            self._dot.position = path[row]
+            yield
+
+    def _draw(self) -> None:
+        skill, question, stage = self.shelf.skill, self.shelf.question, self.stage
+        self.suggestion = self._tried = None
+        stage.erase("rollout", "flow", "takes", "question", "goal", "start")
+        if not skill:
+            self.window = Window()
+            self._draw_region(np.zeros(GRID[::-1], dtype=bool))
+            return
+        window = self.window = self.window.holding(skill, to_scale=skill.channels == CHANNELS)
+        inside = skill.region().contains(window.from_paper(grid(*GRID)))
+        self._draw_region(inside.reshape(GRID[::-1]))
+        stage.lines("flow", lifted(arrows(skill, window), 1), FLOW, 1.5)
+        stage.lines("takes", [lifted(window.to_paper(path), 2) for path in skill.paths], INK, 3)
+        goal = window.to_paper(skill.goal)
+        stage.lines("goal", [lifted(ring(goal, size), 3) for size in (0.002, 0.005, 0.015)], INK, 4)
+        if question:
+            path = window.to_paper(question.take.matched_to(skill.channels).positions)
+            stage.lines("question", [lifted(path, 3)], RED, 4)
+        else:
+            self.suggestion = window.to_paper(skill.suggest(workspace=window.workspace)[0])
+            stage.lines("start", [lifted(ring(self.suggestion, 0.016), 3)], ORANGE, 5)
+
+    def _draw_region(self, inside: Array) -> None:
+        """Draw the paper, with the cells that are `inside` as a smooth, outlined patch."""
+        mask = Image.fromarray(np.uint8(255) * inside[::-1]).resize([ZOOM * side for side in GRID])
+        picture = mask.filter(ImageFilter.GaussianBlur(0.75 * ZOOM))
+        levels, colors = (108, 128, 148), np.transpose([PAPER, GREEN, INSIDE])
+        palette = np.column_stack([np.interp(range(256), levels, row) for row in colors])
+        pixels = palette.astype(np.uint8)[np.asarray(picture)]
+        self.stage.scene.add_image(
+            self.stage.path("paper"), pixels, *(2 * CORNER), format="png", wxyz=(0, 1, 0, 0)
+        )

@@ -1,0 +1,53 @@
+"""The ball and the box of the 3D scene."""
+
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+
+from handhold.numerics import Array
+from handhold.workbench.scene import Script, ticks
+from handhold.workbench.stage import ORANGE, Drag, Stage
+
+BALL = 0.03  # m, its radius: it fits between the arm's fingers.
+SIDE, HEIGHT, WALL = 0.16, 0.09, 0.006  # m, of the box.
+DROP = np.array([0, 0, 0.14])  # m from the box's foot to where the hand lets go of the ball.
+FALL = 0.2  # s
+WOOD = (196, 148, 92)
+
+
+class Props:
+    """A box on the floor that `dragged` can move, and a ball."""
+
+    def __init__(self, stage: Stage, foot: Array, dragged: Callable[[Drag], None]) -> None:
+        self.ball = stage.ball("ball", BALL, ORANGE)
+        box, self._box = stage.part("box")
+        boards = [((SIDE, SIDE, WALL), np.array([0, 0, WALL / 2]))]
+        for axis, sign in product(np.eye(3)[:2], (-1, 1)):
+            size = np.where(axis, WALL, (SIDE, SIDE, HEIGHT))
+            boards.append((tuple(size), sign * axis * (SIDE - WALL) / 2 + (0, 0, HEIGHT / 2)))
+        for index, (sides, centre) in enumerate(boards):
+            board = box.scene.add_box(box.path(str(index)), WOOD, sides, position=centre)
+            box.on_drag(board, dragged)
+        self.move_box(foot)
+
+    @property
+    def foot(self) -> Array:
+        """(3,) the middle of the box's floor."""
+        return np.array(self._box.position)
+
+    @property
+    def target(self) -> Array:
+        """(3,) where the hand is to go."""
+        return self.foot + DROP
+
+    def move_box(self, foot: Array) -> None:
+        """Put the box elsewhere."""
+        self._box.position = foot
+
+    def drop(self, rest: float) -> Script:
+        """Let the ball fall from the hand into the box, and lie there for `rest` seconds."""
+        bottom = np.array([0, 0, WALL + BALL])
+        for share in ticks(FALL) + [1.0] * len(ticks(rest)):
+            self.ball.position = self.target + share**2 * (bottom - DROP)
+            yield

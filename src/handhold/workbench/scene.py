@@ -1,0 +1,174 @@
+"""What the three scenes share: a shelf of skills, a message for the user, and a script to run."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Any, ClassVar, NamedTuple
+
+from numpy.typing import ArrayLike
+
+from handhold.channels import Channels
+from handhold.errors import HandholdError, located
+from handhold.report import counted
+from handhold.trajectory import Trajectory
+from handhold.workbench.shelf import Outcome, Shelf
+from handhold.workbench.stage import Stage
+from handhold.workbench.store import Store
+
+TICK = 0.025  # s for each step of an animation or of the simulation.
+MOST_FAULTS = 3  # That are shown of one upload.
+
+Script = Iterator[None]  # An animation, which yields once for each tick.
+
+
+class Note(NamedTuple):
+    """What has just happened."""
+
+    text: str = ""
+    is_error: bool = False
+
+
+class View(NamedTuple):
+    """Where the camera starts."""
+
+    position: ArrayLike
+    look_at: ArrayLike
+
+
+class Scene(ABC):
+    """A place to teach one kind of skill. `refresh` draws whatever has changed on its shelf."""
+
+    title: ClassVar[str]
+    kind: ClassVar[Any]
+    noun: ClassVar[str]
+    legend: ClassVar[dict[str, str]]  # The meaning of each style of mark in style.css.
+    camera_hint = "Drag empty space to turn the view, and scroll to zoom."
+    view: View
+
+    def __init__(self, stage: Stage, store: Store, key: str) -> None:
+        self.stage, self.frame = stage.part(self.noun)
+        self.shelf = Shelf(store, key, self.kind, self.noun, self.check)
+        self.note, self.chart = Note(), ""
+        self.playing = False
+        self._script: Script | None = None
+        self._drawn: tuple[object, ...] = ()
+
+    @abstractmethod
+    def check(self, channels: Channels) -> None:
+        """Refuse the channels of a recording or a skill that cannot be shown here."""
+
+    @abstractmethod
+    def hint(self) -> str:
+        """What to do next."""
+
+    @abstractmethod
+    def trajectory(self) -> Trajectory:
+        """The current skill's trajectory, to download."""
+
+    @abstractmethod
+    def _draw(self) -> None:
+        """Show the current skill, its takes, and the take in question."""
+
+    @abstractmethod
+    def _playback(self) -> Script:
+        """Play the current skill."""
+
+    @abstractmethod
+    def _return(self) -> Script:
+        """Get ready for the next take."""
+
+    def _admitted(self, take: Trajectory) -> Trajectory:
+        """An uploaded take, on the current skill's channels."""
+        return take.matched_to(self.shelf.skill.channels) if self.shelf.skill else take
+
+    @property
+    def ready(self) -> bool:
+        """Whether a take can begin."""
+        return self._script is None and not self.shelf.question
+
+    def offer(self, takes: Iterable[Trajectory]) -> None:
+        """Teach takes, or ask about one, and get ready for the next."""
+        self.stop()
+        self._report(self.shelf.offer(takes))
+
+    def upload(self, takes: list[Trajectory]) -> None:
+        """Offer takes from a file, if all of them suit this scene."""
+        for take in takes:
+            with located(take.source):
+                self.check(take.channels)
+                take.matched_to(takes[0].channels)
+        self.offer([self._admitted(take) for take in takes])
+
+    def open(self, name: str, skill: Any) -> None:
+        """Put a saved skill on the shelf."""
+        self.check(skill.channels)
+        self.check_answered()
+        self.shelf.add(name, skill)
+        self.note = Note("Opened the skill. Play it, or teach it more.")
+
+    def check_answered(self) -> None:
+        """Refuse to go on while a take is in question."""
+        if self.shelf.question:
+            raise HandholdError("First keep or discard the take in question.")
+
+    def keep(self) -> None:
+        """Teach the take in question."""
+        self._report(self.shelf.keep())
+
+    def discard(self) -> None:
+        """Drop the take in question."""
+        self._report(self.shelf.discard(), "Discarded the take.")
+
+    def undo(self) -> None:
+        """Take back the last change."""
+        self.shelf.undo()
+        self.note = Note("Undone.")
+
+    def delete(self) -> None:
+        """Take the current skill off the shelf."""
+        self.shelf.delete()
+        self.note = Note("Deleted the skill. Undo brings it back.")
+
+    def play(self) -> None:
+        """Play the current skill from its start."""
+        self.refresh()
+        self.playing, self._script = True, self._played()
+
+    def stop(self) -> None:
+        """End whatever is going on, and get ready for the next take."""
+        self.playing, self._script = False, self._return()
+
+    def tick(self) -> None:
+        """Let `TICK` seconds pass."""
+        script, self._script = self._script, None  # A script that fails is over.
+        for _ in script or ():
+            self._script = script
+            break
+
+    def refresh(self) -> None:
+        """Draw the current skill if it is not the one that was drawn last."""
+        shown = (self.shelf.current, self.shelf.skill, self.shelf.question)
+        if shown != self._drawn:
+            self._drawn = shown
+            self._draw()
+            self.stop()
+
+    def _played(self) -> Script:
+        try:
+            yield from self._playback()
+        except HandholdError as error:
+            self.note = Note(str(error), is_error=True)
+        self.playing = False
+        yield from self._return()
+
+    def _report(self, outcome: Outcome, before: str = "") -> None:
+        taught = f"Learned from {counted(outcome.taught, 'take')}." if outcome.taught else ""
+        faults = outcome.faults[:MOST_FAULTS]
+        if more := len(outcome.faults) - len(faults):
+            faults.append(f"{counted(more, 'more take')} could not be used.")
+        self.note = Note(" ".join([before, taught, *faults]).strip(), bool(faults))
+
+
+def ticks(seconds: float) -> list[float]:
+    """The share of `seconds` that is over after each tick."""
+    count = max(round(seconds / TICK), 1)
+    return [done / count for done in range(1, count + 1)]

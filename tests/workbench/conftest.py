@@ -1,0 +1,32 @@
+from contextlib import ExitStack
+
+import pytest
+
+from handhold.robot import load_robot
+from handhold.workbench import Workbench
+from tests.workbench.hands import wait_until
+
+
+@pytest.fixture(scope="session")
+def nao():
+    return load_robot("nao")
+
+
+@pytest.fixture
+def start(tmp_path, nao, caplog):
+    """Start a workbench on one folder, after stopping the last. Its clock is the test's."""
+    with ExitStack() as running:
+
+        def start(robot=nao):
+            running.close()
+            bench = running.enter_context(Workbench.open(tmp_path / "work", robot))
+            wait_until(bench, lambda: bench.scene.ready or bench.scene.shelf.question)
+            return bench
+
+        yield start
+    assert [record for record in caplog.get_records("call") if record.exc_info] == []
+
+
+@pytest.fixture
+def bench(start):
+    return start()

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+import handhold as hh
+from handhold.simulated.reaches import Teacher
+from handhold.workbench.paper import CORNER
+from handhold.workbench.stage import Drag
+from tests.workbench.hands import GOAL, drag, drags, press, stroke, turn_to, wait_until
+
+
+@pytest.fixture
+def scene(bench):
+    return turn_to(bench, bench.plane)
+
+
+def test_strokes_from_the_suggested_starts_are_kept_and_grow_the_region(bench, scene):
+    drag(bench, stroke((-0.3, 0.15)))
+    for count in (2, 3):
+        before = scene.shelf.skill.region()
+        assert (np.abs(scene.suggestion) < CORNER).all()
+        assert not before.contains(scene.suggestion)
+        drag(bench, stroke(scene.suggestion))
+        assert scene.shelf.skill.count == count
+        assert scene.shelf.skill.region().volume > before.volume
+
+
+def test_a_click_plays_from_there_and_sets_the_download(bench, scene):
+    drag(bench, stroke((-0.3, 0.15)))
+    bench.act(lambda: scene.click(np.array([0.3, 0.2, 0.0])))
+    assert scene.playing
+    assert wait_until(bench, lambda: not scene.playing) > 0.3
+    path = scene.trajectory().positions
+    assert path[[0, -1]] == pytest.approx(np.array([[0.3, 0.2], GOAL[:2]]), abs=1e-3)
+
+
+def test_a_pause_in_mid_stroke_is_no_gap(bench, scene):
+    for index, event in enumerate(drags(scene, stroke((-0.3, 0.15)))):
+        scene.drag(event, now=0.05 * index + 2.0 * (index > 12))
+    assert scene.shelf.skill.count == 1
+
+
+def test_a_slip_of_the_mouse_is_no_take(bench, scene):
+    drag(bench, stroke(GOAL[:2] + 0.004))
+    assert "too short" in scene.note.text
+    assert scene.shelf.skill is None
+
+
+def test_a_stroke_does_not_replace_the_take_in_question(bench, scene):
+    drag(bench, stroke((-0.3, 0.15)))
+    drag(bench, stroke((-0.3, 0.15), -GOAL))
+    question = scene.shelf.question
+    drag(bench, stroke((-0.3, 0.1)))
+    assert scene.shelf.question is question is not None
+    assert "keep or discard" in scene.note.text
+
+
+def test_a_skill_of_any_size_is_fitted_to_the_paper_and_taught_in_its_own_units(bench, scene):
+    takes = [
+        hh.Trajectory(take.time, 1000 * take.positions, "uv", units="mm")
+        for take in Teacher().takes(3)
+    ]
+    press(bench, lambda: scene.upload(takes))
+    skill, window = scene.shelf.skill, scene.window
+    shown = window.to_paper(np.concatenate(skill.paths))
+    assert 0.4 < (np.abs(shown) / CORNER).max() < 1
+
+    drag(bench, stroke(scene.suggestion, np.append(window.to_paper(skill.goal), 0)))
+    press(bench, scene.keep)
+    assert scene.shelf.skill.count == 4
+    assert scene.shelf.skill.goal == pytest.approx(skill.goal, abs=1)
+
+
+def test_the_pointer_is_found_on_the_paper_from_a_tilted_view():
+    eye, point = np.array([0, -1.0, 1.0]), np.array([0.1, 0.2, 0.0])
+    event = Drag("update", point, eye + 0.8 * (point - eye), eye)
+    assert event.on_plane(np.zeros(3), np.array([0, 0, 1])) == pytest.approx(point)

@@ -1,0 +1,162 @@
+import numpy as np
+import pytest
+
+import handhold as hh
+from handhold.formats.skill_file import to_bytes
+from handhold.formats.writing import SUFFIXES
+from handhold.simulated.gestures import NAO_GESTURES, Gesture
+from handhold.simulated.reaches import Teacher
+from handhold.workbench import cards, transfers
+from handhold.workbench.transfers import File, skill_download, trajectory_download
+from tests.workbench.hands import press, raise_arm, turn_to
+
+WAVE = NAO_GESTURES["wave"]
+MARKUP = "<script>alert(1)</script>"
+
+
+def table(take, name="take.csv"):
+    return File(name, trajectory_download("take", take, ".csv").content)
+
+
+def upload(bench, file, channels=None, units=None):
+    bench.act(lambda: bench.upload(file, channels, units))
+    return bench.scene.note
+
+
+def open_skill(bench, skill, units=None, name="saved.skill"):
+    bench.act(lambda: bench.open_skill(File(name, to_bytes(skill)), units))
+    return bench.scene.note
+
+
+def relabelled(take, names=None, units=None, factor=1.0):
+    return hh.Trajectory(take.time, factor * take.positions, names or take.names, units=units)
+
+
+def test_recordings_teach_what_the_library_learns_from_them(bench):
+    takes = WAVE.takes(3)
+    for take in takes:
+        assert upload(bench, table(take)) == ("Learned from 1 take.", False)
+    expected = hh.Motion.learn(takes).trajectory().positions
+    assert bench.scene.shelf.skill.trajectory().positions == pytest.approx(expected, abs=1e-5)
+
+
+def test_one_limb_in_degrees_is_shown_in_radians_and_taught_on_by_hand(bench, nao):
+    raise_arm(bench, "left")
+    take = bench.scene.shelf.current.lesson.takes[0].select(nao.names[2:7])
+    press(bench, bench.scene.shelf.new)
+    file = table(relabelled(take, factor=180 / np.pi))
+    assert "Choose it under Upload, at Units" in upload(bench, file).text
+
+    press(bench, lambda: bench.upload(file, None, "deg"))
+    assert bench.scene.puppet.guide.posture == pytest.approx(nao.home, abs=1e-4)
+    raise_arm(bench, "left")
+    assert (bench.scene.shelf.skill.count, bench.scene.shelf.skill.units) == (2, ("deg",) * 5)
+
+
+def test_real_takes_of_a_nao_are_learned_played_and_exported(bench, recordings):
+    for path in sorted((recordings / "nao" / "BellRingL").glob("*.csv"))[:2]:
+        assert not upload(bench, File(path.name, path.read_bytes()), units="rad").is_error
+    press(bench, bench.scene.keep)
+    press(bench, bench.scene.play)
+    assert not bench.scene.note.is_error
+    assert bench.scene.shelf.skill.count == 2
+
+
+def test_bad_uploads_are_named_and_change_nothing(bench):
+    upload(bench, table(WAVE.take(0)))
+    skill, good = bench.scene.shelf.skill, table(WAVE.take(1)).content
+    still = hh.Trajectory([0, 1, 2], [[0.1]] * 3, ["HeadYaw"], units="rad")
+    for file, cause in (
+        (File("empty.csv", b""), "empty"),
+        (File("picture.png", b"\x89PNG\r\n\x1a\n" + bytes(range(256))), ""),
+        (File("untimed.csv", b"HeadYaw\n0.1\n0.3\n0.2\n"), "handhold convert"),
+        (File("fake.bag", good), "bag"),
+        (File("fake.npz", good), ""),
+        (File("book.xlsx", good), "workbook"),
+        (File("wave.skill", to_bytes(skill)), "is a skill"),
+        (table(Gesture.random(0).take(0), "other.csv"), "has no joint"),
+        (table(still, "still.csv"), "never moves"),
+    ):
+        note = upload(bench, file)
+        assert note.is_error
+        assert note.text.startswith(f"{file.name}: ")
+        assert cause in note.text
+        assert "transfer" not in note.text
+        assert bench.scene.shelf.skill is skill
+
+
+def test_an_upload_past_the_limit_is_refused(bench, monkeypatch):
+    monkeypatch.setattr(transfers, "MAX_BYTES", 100)
+    assert "past the limit of 100" in upload(bench, table(WAVE.take(0))).text
+
+
+@pytest.mark.parametrize(
+    "name", ["../../out.csv", "*.csv", "a\x00.csv", "x" * 999, "t.CSV", "a./b"]
+)
+def test_any_name_is_only_a_name(name):
+    (take,), _ = transfers.read_takes(table(WAVE.take(0), name))
+    assert take.source == name
+    file_name = skill_download(name, hh.Motion.learn([take])).name
+    assert file_name.removesuffix(".skill").replace("_", "").isalnum()
+
+
+def test_the_readers_notices_reach_the_page(bench):
+    turn_to(bench, bench.plane)
+    rows = table(Teacher().takes(1)[0]).content.splitlines()
+    rows[50] = rows[50].rsplit(b",", 1)[0] + b","
+    assert "Bridged missing values" in upload(bench, File("t.csv", b"\n".join(rows))).text
+
+
+def test_channels_are_chosen_on_the_page(bench):
+    turn_to(bench, bench.plane)
+    file = table(Teacher(dims=3).takes(1)[0])
+    assert "needs 2 channels" in upload(bench, file).text
+    assert not upload(bench, file, channels="x,z").is_error
+    assert bench.scene.shelf.skill.names == ("x", "z")
+
+
+def test_names_stay_text_in_the_page(bench):
+    turn_to(bench, bench.plane)
+    take = Teacher().takes(1)[0]
+    upload(bench, table(relabelled(take, [MARKUP, "y"])))
+    upload(bench, table(relabelled(take, [MARKUP, "y"], factor=-1), MARKUP))
+    assert "&lt;script&gt;" in cards.question(bench.scene)
+    upload(bench, File(MARKUP, b""))
+    assert "&lt;script&gt;" in cards.banner(bench.scene)
+    assert "<script" not in cards.question(bench.scene) + cards.banner(bench.scene)
+
+
+def test_a_saved_skill_opens_in_the_scene_that_suits_it(bench):
+    for scene, skill in (
+        (bench.plane, hh.Dynamics.learn(Teacher().takes(2))),
+        (bench.ball, hh.Dynamics.learn(Teacher(dims=3).takes(2))),
+        (bench.motions, hh.Motion.learn(WAVE.takes(2)).compact()),
+    ):
+        assert not open_skill(bench, skill).is_error
+        assert bench.scene is scene
+        assert skill_download("saved", scene.shelf.skill) == ("saved.skill", to_bytes(skill))
+
+
+def test_a_skill_that_suits_no_scene_is_refused(bench):
+    unitless = hh.Motion.learn([relabelled(WAVE.take(0))])
+    assert "has no joint" in open_skill(bench, hh.Motion.learn(Gesture.random(0).takes(1))).text
+    assert "is unknown" in open_skill(bench, unitless).text
+    bench.act(lambda: bench.open_skill(File("cut.skill", to_bytes(unitless)[:999]), None))
+    assert bench.scene.note.text.startswith("cut.skill: This skill file is damaged")
+    assert bench.scene.shelf.skill is None
+    assert not open_skill(bench, unitless, units="rad").is_error
+
+
+def test_a_motion_downloads_in_every_format_within_the_robots_speeds(bench, nao, tmp_path):
+    hasty = WAVE.take(0)
+    upload(bench, table(hh.Trajectory(hasty.time / 20, hasty.positions, hasty.channels)))
+    trajectory = bench.scene.trajectory()
+    speeds = nao.speeds[[nao.index(name) for name in trajectory.names]]
+    assert (np.abs(trajectory.velocities) / speeds).max() == pytest.approx(1, abs=0.02)
+    for suffix in SUFFIXES:
+        name, content = trajectory_download("my wave", trajectory, suffix)
+        assert name == f"my_wave{suffix}"
+        (tmp_path / name).write_bytes(content)
+        assert hh.read(tmp_path / name)[0].positions[-1] == pytest.approx(
+            trajectory.positions[-1], abs=1e-5
+        )
