@@ -31,8 +31,9 @@ class Controller:
         self.channels, self.frame = coordinates.channels, field.frame
         self.goal = frozen(coordinates.decode_path(self.frame.goal[None].copy(), branch)[0].copy())
         points = field.memory.points
-        self._span = np.array([points.min(axis=(0, 1)), points.max(axis=(0, 1))])
-        self._as_given = not (self.channels.rotations or coordinates.state()["wrapping"])
+        self._span = np.array([points.min(axis=(0, 1)), points.max(axis=(0, 1))]) - self.frame.goal
+        self._wraps = bool(coordinates.state()["wrapping"])
+        self._as_given = not (self._wraps or self.channels.rotations)
 
     def rows(self, postures: ArrayLike, what: str) -> Array:
         """A caller's (d,) posture or (n, d) postures, checked, as (n, d)."""
@@ -46,9 +47,10 @@ class Controller:
 
     def enter(self, rows: Array, goal: Array | None = None) -> Array:
         """Separate (n, d) postures as (n, dims) points of the model. `goal` is a flat one."""
-        span = self._span if goal is None else self._span + (goal - self.frame.goal)
-        flat = self.coordinates.encode_each(rows, span)
-        return self.frame.enter(flat, self.frame.goal if goal is None else goal)
+        goal = self.frame.goal if goal is None else goal
+        if not self._wraps:  # The frame chooses the signs of quaternions itself.
+            return self.frame.enter(self.coordinates._spelled_out(rows), goal)
+        return self.frame.enter(self.coordinates.encode_each(rows, self._span + goal), goal)
 
     def postures(self, points: Array) -> Array:
         """Separate (n, dims) points of the model as (n, d) postures."""
@@ -68,7 +70,7 @@ class Controller:
             points = (rows - flat_goal) / self.frame.scale
             rates = self.field.velocities(points, self.guard) * self.frame.scale
         else:
-            points = self.enter(rows, None if goal is None else flat_goal)
+            points = self.enter(rows, flat_goal)
             rates = self.field.velocities(points, self.guard)
             flat, rates = self.frame.leave_moving(points, rates, flat_goal)
             rates = self.coordinates.decode(flat, rates, rates, rows)[1]
@@ -109,7 +111,7 @@ class Controller:
         flat = self.frame.leave(interpolate(time / time[-1], track.points, even), goal)
 
         # An angle that wraps goes on from the turn on which it starts.
-        plain = self.frame.plain
+        plain = slice(self.frame.plain)
         start = self.coordinates.encode(first[None])[0, plain]
         turns = start - flat[0, plain]
         flat[:, plain] += np.where(np.abs(turns) > 1 + 1e-9 * np.abs(start), turns, 0)

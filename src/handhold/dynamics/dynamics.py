@@ -13,12 +13,11 @@ from handhold.coordinates import Coordinates
 from handhold.dynamics import review, suggest
 from handhold.dynamics.control import Controller
 from handhold.dynamics.field import Field
-from handhold.dynamics.fitting import REACHES, fit
-from handhold.dynamics.frame import Frame
+from handhold.dynamics.fitting import FINE_REACH, fit, unchecked
 from handhold.dynamics.memory import Memory
 from handhold.dynamics.region import Region
-from handhold.errors import HandholdError, TakeError
 from handhold.limits import Limits
+from handhold.misfits import find_misfits
 from handhold.numerics import Array, frozen
 from handhold.skill import Review, Skill, State, check_take, take_list
 from handhold.trajectory import Trajectory
@@ -29,19 +28,11 @@ class Dynamics(Skill):
 
     kind = "dynamics"
     guard: bool
-    _coordinates: Coordinates
-    _memory: Memory
-    _field: Field
     _controller: Controller
 
-    def __init__(
-        self, coordinates: Coordinates, memory: Memory, field: Field, guard: bool, branch: Array
-    ) -> None:
-        """`branch` is a posture near the goal, which tells how to spell its rotations."""
-        controller = Controller(coordinates, field, guard, branch)
-        vars(self).update(channels=coordinates.channels, count=memory.count, guard=guard)
-        vars(self).update(_coordinates=coordinates, _memory=memory, _field=field)
-        vars(self).update(_controller=controller, _branch=branch)
+    def __init__(self, controller: Controller) -> None:
+        vars(self).update(_controller=controller, channels=controller.channels)
+        vars(self).update(count=controller.field.memory.count, guard=controller.guard)
 
     @classmethod
     def learn(
@@ -59,21 +50,30 @@ class Dynamics(Skill):
         Raises:
             HandholdError: The takes have no common goal, or they loop. `Motion` learns those.
         """
-        takes = take_list(takes)
+        return cls._learn(take_list(takes), bool(guard), fit, progress)
+
+    @classmethod
+    def _learn(
+        cls,
+        takes: list[Trajectory],
+        guard: bool,
+        field_of: Callable[[Coordinates, Memory], Field],
+        progress: Callable[[], object] | None = None,
+    ) -> Self:
         coordinates, memory = Coordinates.of(takes[0]), None
         for take in takes:
-            single = Memory.of(take, coordinates, memory)
-            memory = memory.joined(single) if memory else single
+            coordinates, memory = _taught(coordinates, memory, take)
             if progress:
                 progress()
         assert memory
         branch = takes[0].positions[-1].copy()
-        return cls(coordinates, memory, fit(coordinates, memory), bool(guard), branch)
+        return cls(Controller(coordinates, field_of(coordinates, memory), guard, branch))
 
     def teach(self, take: Trajectory) -> Self:
         """These dynamics with one more take, which may come from a new side."""
-        memory = self._memory.joined(self._remembered(take))
-        return self._with(memory, fit(self._coordinates, memory))
+        check_take(take)
+        coordinates, memory = _taught(self._coordinates, self._memory, take)
+        return self._with(coordinates, fit(coordinates, memory))
 
     def velocity(
         self, position: ArrayLike, goal: Posture | None = None, limits: Limits | None = None
@@ -119,14 +119,14 @@ class Dynamics(Skill):
 
     def review(self, take: Trajectory, threshold: float = 1.0) -> Review:
         """Whether `take` agrees with the skill where the skill knows the way. New ground fits."""
-        return review.review(
-            self._field, self._remembered(take), positive(threshold, "a threshold")
-        )
+        check_take(take)
+        new = Memory.of(take, self._coordinates, self._memory)
+        return review.review(self._field, new, positive(threshold, "a threshold"))
 
     @classmethod
     def misfits(cls, takes: Iterable[Trajectory]) -> dict[int, Review]:
         """The takes that do not fit the others, or cannot be used: why, by index."""
-        return {}
+        return find_misfits(take_list(takes), lambda jury: cls._learn(jury, True, unchecked))
 
     @property
     def goal(self) -> Array:
@@ -153,9 +153,12 @@ class Dynamics(Skill):
     @cached_property
     def volumes(self) -> Array:
         """(count,) the region's volume after each teaching, from the paths begun by then."""
-        firsts = self._memory.firsts
+        firsts, reach = self._memory.firsts, self._field.reach
         earlier = (self._memory.only(firsts <= first) for first in firsts[:-1])
-        skills = [self._with(part, self._field_of(part, self._field.reach)) for part in earlier]
+        skills = [
+            self._with(self._coordinates, unchecked(self._coordinates, part, reach))
+            for part in earlier
+        ]
         volumes = np.array([skill.region().volume for skill in (*skills, self)])
         return frozen(volumes[np.searchsorted(firsts, np.arange(self.count), "right") - 1])
 
@@ -163,29 +166,46 @@ class Dynamics(Skill):
     def _region(self) -> Region:
         return Region(self._controller)
 
-    def _remembered(self, take: Trajectory) -> Memory:
-        check_take(take)
-        return Memory.of(take, self._coordinates, self._memory)
+    def _with(self, coordinates: Coordinates, field: Field) -> Self:
+        return type(self)(Controller(coordinates, field, self.guard, self._controller.branch))
 
-    def _field_of(self, memory: Memory, reach: float) -> Field:
-        return Field(Frame(self._coordinates, memory), memory, reach)
+    @property
+    def _coordinates(self) -> Coordinates:
+        return self._controller.coordinates
 
-    def _with(self, memory: Memory, field: Field) -> Self:
-        return type(self)(self._coordinates, memory, field, self.guard, self._branch)
+    @property
+    def _field(self) -> Field:
+        return self._controller.field
+
+    @property
+    def _memory(self) -> Memory:
+        return self._field.memory
 
     def state(self) -> State:
-        own = {"guard": self.guard, "reach": self._field.reach, "branch": self._branch.tolist()}
-        return own | {"coordinates": self._coordinates.state()} | self._memory.state()
+        own: State = {"guard": self.guard, "reach": self._field.reach}
+        own |= {
+            "branch": self._controller.branch.tolist(),
+            "coordinates": self._coordinates.state(),
+        }
+        return own | self._memory.state()
 
     @classmethod
     def from_state(cls, channels: Channels, state: State) -> Self:
         coordinates = Coordinates.from_state(channels, state["coordinates"])
         memory = Memory.from_state(state, coordinates.size)
-        if state["reach"] not in REACHES:
-            raise HandholdError(f"Expected a reach among {REACHES}, got {state['reach']!r}.")
-        field = Field(Frame(coordinates, memory), memory, state["reach"])
+        field = unchecked(coordinates, memory, max(positive(state["reach"], "a reach"), FINE_REACH))
         branch = channels.posture(state["branch"], "the branch")
-        return cls(coordinates, memory, field, bool(state["guard"]), branch)
+        return cls(Controller(coordinates, field, bool(state["guard"]), branch))
 
     def __repr__(self) -> str:
         return f"<Dynamics: {len(self.names)} channels, {self.duration:.3g} s, count {self.count}>"
+
+
+def _taught(
+    coordinates: Coordinates, memory: Memory | None, take: Trajectory
+) -> tuple[Coordinates, Memory]:
+    """What is known after one more take, which may be the first in which an angle wraps."""
+    if memory is None:
+        return coordinates, Memory.of(take, coordinates)
+    coordinates = coordinates.having_seen(take, memory.points[0])
+    return coordinates, memory.joined(Memory.of(take, coordinates, memory))

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from handhold.dynamics.flow import GUARDED, flow, tabulate
+from handhold.dynamics.flow import GUARDED, LOOP_RATE, flow
 from handhold.dynamics.frame import Frame
 from handhold.dynamics.memory import Memory
 from handhold.dynamics.mixture import lay
+from handhold.dynamics.table import dot, tabulate
 from handhold.numerics import Array
 from handhold.numerics.jit import kernel
 
-LOOP_RATE = 100.0  # Hz: the slowest loop in which plain Euler steps must be safe.
 LANDING_GAIN = 40.0  # Over the takes' duration: how fast the last of the distance decays.
 STEP = 0.01  # Sizes a step of integration. Steps shrink at the goal, and grow far from it.
 ARRIVED = 0.003  # Sizes from the goal. The rest is a straight line.
@@ -37,15 +37,15 @@ class Field:
 
     def __init__(self, frame: Frame, memory: Memory, reach: float) -> None:
         self.frame, self.memory, self.reach = frame, memory, reach
-        self.paths = frame.paths(memory)
+        self.paths = frame.paths
         self.components = parts = lay(memory.times, self.paths, memory.weights, reach)
         self.length = float(parts.to_go.max())  # Of the longest take.
         self.table = tabulate(parts)
 
         cruise = np.average(parts.slowness, weights=parts.weights * parts.lengths)
-        # One Euler step covers at most a third of the way to the goal, and twice the reach.
+        # One Euler step covers at most a third of the way to the goal.
         landing = min(LANDING_GAIN / memory.duration, LOOP_RATE / 3)
-        self.guarded = np.array([reach, True, cruise, landing, 2 * reach * LOOP_RATE])
+        self.guarded = np.array([reach, True, cruise, landing])
         self.unguarded = self.guarded.copy()
         self.unguarded[GUARDED] = False
 
@@ -73,7 +73,7 @@ class Field:
 @kernel
 def _velocities(table: Array, settings: Array, points: Array, work: Array, result: Array) -> None:
     for row in range(len(points)):
-        speed = flow(table, settings, points[row], work, result[row])
+        speed = flow(table, settings, points[row], work, result[row])[0]
         for c in range(points.shape[1]):
             result[row, c] *= speed
 
@@ -83,19 +83,19 @@ def _integrate(table: Array, settings: Array, work: Array, state: Array, rows: A
     """Fill rows of (time, position) after the first, and count them. The last is the goal.
 
     Steps are even in length, so that slow stretches cost no more, and of second order by the
-    Adams–Bashforth rule, which needs one evaluation each.
+    Adams–Bashforth rule, which needs one evaluation each. Where the guard has little room, they
+    are short Euler steps, each of which lowers V.
     """
     x, way, before = state[0], state[1], state[2]
     for row in range(1, len(rows)):
-        radius = 0.0
         for c in range(len(x)):
             x[c] = rows[row - 1, 1 + c]
-            radius += x[c] * x[c]
-        radius = math.sqrt(radius) + 1e-100
-        step = min(STEP * max(radius / 2, 1.0), radius / 3)
-        rows[row, 0] = rows[row - 1, 0] + step / flow(table, settings, x, work, way)
+        radius = math.sqrt(dot(x, x, len(x))) + 1e-100
+        speed, safe = flow(table, settings, x, work, way)
+        step = min(STEP * max(radius / 2, 1.0), radius / 3, max(safe / 2, STEP / 20))
+        rows[row, 0] = rows[row - 1, 0] + step / speed
         for c in range(len(x)):
-            trend = (way[c] - before[c]) / 2 if row > 1 else 0.0
+            trend = (way[c] - before[c]) / 2 if row > 1 and safe > 2 * STEP else 0.0
             rows[row, 1 + c] = x[c] + step * (way[c] + trend) if radius > ARRIVED else 0.0
             before[c] = way[c]
         if radius <= ARRIVED:

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from handhold.dynamics.field import Field
-from handhold.dynamics.flow import bell
+from handhold.dynamics.table import bell
 from handhold.numerics import Array
+from handhold.numerics.distances import square_distances
 from handhold.numerics.jit import kernel
 
 SPREAD = 0.08  # Of the largest take's size: the standard deviation of likely starts about a take.
@@ -54,9 +55,7 @@ class Likelihood:
         spread = self.falloff(min(threshold / typical, 0.5)) / math.sqrt(dims - 1)
         noise = np.random.default_rng(0).standard_normal((count, dims))
         points = self.centres[np.arange(count) * len(self.centres) // count] + spread * noise
-        squares = (points**2).sum(axis=1)[:, None] - 2 * points @ self.centres.T
-        squares += (self.centres**2).sum(axis=1)
-        density = np.exp(-squares / (2 * spread**2)).mean(axis=1)
+        density = np.exp(-square_distances(points, self.centres) / (2 * spread**2)).mean(axis=1)
         return points, dims * math.log(math.sqrt(2 * math.pi) * spread) - np.log(count * density)
 
 

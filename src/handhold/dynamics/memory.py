@@ -9,7 +9,7 @@ from handhold.checks import shaped
 from handhold.coordinates import Coordinates
 from handhold.errors import HandholdError
 from handhold.numerics import Array
-from handhold.numerics.sampling import interpolate
+from handhold.numerics.sampling import bin_means, interpolate
 from handhold.skill import State
 from handhold.takes import prepare
 from handhold.trajectory import Trajectory
@@ -17,6 +17,8 @@ from handhold.trajectory import Trajectory
 MOST_PATHS = 24  # Bounds the file and the cost of a query. Past it, the two most alike merge.
 POINTS = 200  # On each path.
 TIME_SHARE = 0.2  # Of the points, spread evenly in time. The rest are spread evenly in length.
+TURN_SCALE = 2.5  # A hand minds its place more than its tilt, so a turn counts this much less.
+JITTER = 0.015  # A path that loses more of its length with half the samples is noisy.
 STRAY_END = 4.0  # Times the median miss: an end further out than this does not move the goal.
 
 
@@ -31,6 +33,17 @@ def weighted_quantile(values: Array, weights: Array, share: float = 0.5) -> floa
     total = np.cumsum(weights[order])
     below, above = (np.searchsorted(total, total[-1] * share, side) for side in ("left", "right"))
     return float(values[order[below]] + values[order[above]]) / 2
+
+
+def _without_jitter(time: Array, points: Array, scale: Array) -> tuple[Array, Array]:
+    """Average an evenly timed path down to fewer samples, for as long as that shortens it."""
+    while len(time) >= 64:
+        coarse = bin_means(time, points, len(time) // 2)
+        coarse[[0, -1]] = points[[0, -1]]
+        if arc_length(coarse / scale)[-1] > (1 - JITTER) * arc_length(points / scale)[-1]:
+            break
+        time, points = np.linspace(0, time[-1], len(coarse)), coarse
+    return time, points
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,16 +62,19 @@ class Memory:
     ) -> "Memory":
         """The memory of one take, with its angles on the branch of the memory `beside`."""
         prepared = prepare(take, coordinates, near=beside and beside.points[0])
-        points, scale = prepared.points.copy(), prepared.activity.scale
+        points, scale = prepared.points.copy(), prepared.activity.scale.copy()
+        scale[coordinates.quaternions] *= TURN_SCALE
         for columns in coordinates.quaternions if beside else ():
             assert beside
             if points[-1, columns] @ beside.goal[columns] < 0:  # Takes agree at their ends.
                 points[:, columns] *= -1
 
-        length, time = arc_length(points / scale), prepared.time
+        time, points = _without_jitter(prepared.time, points, scale)
+        length = arc_length(points / scale)
         progress = (1 - TIME_SHARE) * length / length[-1] + TIME_SHARE * time / time[-1]
         even = np.linspace(0, progress[-1], POINTS)
-        times, points = np.interp(even, progress, time), interpolate(progress, points, even)
+        times = np.interp(even, progress, time)
+        points = interpolate(time, points, times, cubic=True)
         return cls(times[None], points[None], np.ones(1), np.zeros(1), scale)
 
     @property

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from handhold.dynamics.field import Field
-from handhold.dynamics.flow import REACH, flow
+from handhold.dynamics.flow import PINNED, REACH, flow
+from handhold.dynamics.table import dot
 from handhold.numerics import Array, Indices, Mask
 from handhold.numerics.jit import kernel
 
@@ -71,15 +72,12 @@ def _arrive(
             if fate != UNKNOWN:
                 break
             flow(table, settings, x, work, way)
-            radius = length = 0.0
-            for c in range(len(x)):
-                radius += x[c] * x[c]
-                length += way[c] * way[c]
-                x[c] += STEP * way[c]
-            if radius < (settings[REACH] / 3) ** 2:  # Here the component at the goal rules alone.
+            if dot(x, x, len(x)) < (PINNED * settings[REACH]) ** 2:
                 fate = ARRIVES
-            if fate == ARRIVES or length < STALLED**2:
+            if fate == ARRIVES or dot(way, way, len(x)) < STALLED**2:
                 break
+            for c in range(len(x)):
+                x[c] += STEP * way[c]
         arrived[row] = fate == ARRIVES
         if nodes[row] >= 0:
             fates[nodes[row]] = ARRIVES if arrived[row] else FAILS

@@ -35,7 +35,7 @@ class Region:
     def volume(self) -> float:
         """In the product of the channels' units. A rotation counts in cubic radians."""
         frame = self._controller.frame
-        log_unit = np.log(frame.scale).sum() + len(frame.quaternions) * np.log(8)  # Half angles.
+        log_unit = np.log(frame.scale).sum() + frame.rotations * np.log(8)  # Half angles.
         if self._dims in CELLS:
             return float(len(self._nodes) * self._mesh.side**self._dims * np.exp(log_unit))
         points, log_volumes = self.likelihood.sample(SAMPLES, self.threshold)

@@ -1,0 +1,146 @@
+"""The region of applicability, suggestions and review: how right they are, and how fast."""
+
+from collections import defaultdict
+
+import numpy as np
+
+import handhold as hh
+from benchmarks.composing import bent
+from benchmarks.dynamics import stepped, tasks_in_3d
+from benchmarks.lasa import EIGHT, SHAPES, lasa_takes
+from benchmarks.measures import Figure, cpu_time, show, size, split
+from handhold.dynamics.mesh import Mesh
+from handhold.simulated.reaches import Teacher
+
+SEEDS, COVERED, MOST_TAKES = 20, 0.8, 60
+
+
+def run():
+    sets = {shape: lasa_takes(shape) for shape in SHAPES} | (in_3d := tasks_in_3d())
+    yield from regions([sets[name] for name in [*EIGHT, *in_3d]])
+    yield from coverage()
+    yield from judgement(sets)
+    yield from rounds({name: sets[name] for name in ("GShape", "kuka/viapoint_1") if name in sets})
+
+
+def regions(sets):
+    """The worst of the eight shapes and the six tasks, with the guard off."""
+    rng, rows = np.random.default_rng(0), []
+    for takes in sets:
+        skill, extent = hh.Dynamics.learn(takes, guard=False), size([t.positions for t in takes])
+        region, path = skill.region(), np.vstack(skill.paths)
+        low, high = path.min(axis=0) - extent / 2, path.max(axis=0) + extent / 2
+        points = rng.uniform(low, high, (40_000, len(low)))
+        inside = points[region.contains(points)]
+        counted = len(inside) / len(points) * np.prod(high - low)
+        times = stepped(skill, inside[:300], 0.005 * extent, 10 * skill.duration)[0]
+        held = region.contains([take.positions[0] for take in takes]).mean()
+        rows.append(
+            [held, np.isfinite(times).mean(), abs(region.volume / counted - 1), gain(skill)]
+        )
+    held, arrive, volume, faster = np.transpose(rows)
+    yield Figure("region: taught starts held", 100 * held.min(), "%", at_least=100)
+    yield Figure("region: random points that arrive", 100 * arrive.min(), "%", at_least=99)
+    yield Figure("region: volume off a Monte Carlo count", 100 * volume.max(), "%", at_most=10)
+    name, note = (
+        "region: against integrating every node to the goal",
+        f"median {np.median(faster):.1f}",
+    )
+    yield Figure(name, faster.min(), "× fast", at_least=5, note=note)
+
+
+def gain(skill):
+    """Growing a whole region, against the same rollouts with no mesh to stop them."""
+    region, controller = skill.region(), skill._controller
+    nodes, bare = controller.enter(region.cells), Mesh(controller.field)
+    full = cpu_time(lambda: bare.arrive(nodes[::20].copy()), 1) * 20
+    return full / cpu_time(lambda: skill.region(region.threshold), 1)
+
+
+def lesson(teacher, strategy, seed):
+    """Teach from one random start on, until the region covers most of the workspace.
+
+    Returns how many takes that needed, and whether review kept each after the first.
+    """
+    rng, kept = np.random.default_rng(seed), []
+    probes = rng.uniform(*teacher.workspace, (2000, teacher.dims))
+    skill = hh.Dynamics.learn(teacher.takes(1, seed))
+    while skill.region().contains(probes).mean() < COVERED and skill.count < MOST_TAKES:
+        if strategy == "random":
+            start = rng.uniform(*teacher.workspace)
+        else:
+            start = skill.suggest(1, teacher.workspace, strategy)[0]
+        take = teacher.take(start, int(rng.integers(2**32)))
+        kept.append(skill.review(take).consistent)
+        skill = skill.teach(take)
+    return skill.count, kept
+
+
+def coverage():
+    counts, kept = {}, []
+    for strategy in ("coverage", "likelihood", "random"):
+        lessons = [lesson(Teacher(), strategy, seed) for seed in range(SEEDS)]
+        counts[strategy] = np.mean([count for count, _ in lessons])
+        kept += [verdict for _, verdicts in lessons for verdict in verdicts if strategy != "random"]
+        yield Figure(f"simulated teacher, takes to cover 80%: {strategy}", counts[strategy])
+    yield Figure("  coverage / random", counts["coverage"] / counts["random"], "×", at_most=0.5)
+    yield Figure("review keeps takes from suggested starts", 100 * np.mean(kept), "%", at_least=99)
+
+
+def spoiled(take, extent, rng):
+    """Bad versions of a good take, by name."""
+    time, path, share = take.time, take.positions, take.time / take.duration
+    paces = {
+        "three times as fast": time / 3,
+        "three times as slow": time * 3,
+        "rushed, then crawling": take.duration * share**3,
+        "crawling, then rushed": take.duration * (1 - (1 - share) ** 3),
+        "in fits and starts": take.duration
+        * (share + 0.95 * np.sin(6 * np.pi * share) / 6 / np.pi),
+    }
+    return {name: hh.Trajectory(clock, path, take.channels) for name, clock in paces.items()} | {
+        "reversed": hh.Trajectory(time, path[::-1], take.channels),
+        "cut off halfway": hh.Trajectory(time[share < 0.5], path[share < 0.5], take.channels),
+        "bent by half the size": bent(take, extent / 2, rng),
+    }
+
+
+def judgement(sets):
+    rng, caught, kept = np.random.default_rng(0), defaultdict(list), []
+    for name, takes in sets.items():
+        taught, untaught = (takes[:4], takes[4:]) if name in SHAPES else split(takes)
+        skill, extent = hh.Dynamics.learn(taught), size([take.positions for take in takes])
+        for take in untaught:
+            kept.append(skill.review(take).consistent)
+            for fault, bad in spoiled(take, extent, rng).items():
+                caught[fault].append(not skill.review(bad).consistent)
+        if name in SHAPES:
+            others = [sets[shape][0] for shape in SHAPES if shape != name]
+            caught["other"] += [not skill.review(take).consistent for take in others]
+    other = caught.pop("other")
+    yield Figure("review keeps good untaught takes", 100 * np.mean(kept), "%", at_least=90)
+    yield Figure("review catches bad ones", 100 * np.mean([*caught.values()]), "%", at_least=95)
+    for fault, verdicts in caught.items():
+        yield Figure(f"  {fault}", 100 * np.mean(verdicts), "%")
+    note = "the rest pass for a new approach"
+    yield Figure(
+        "review catches another shape with the same goal", 100 * np.mean(other), "%", note=note
+    )
+
+
+def rounds(sets):
+    for name, (*takes, last) in sets.items():
+        skill, most = hh.Dynamics.learn(takes), 0.2 if len(last.names) == 2 else 1.0
+
+        def one_round(skill=skill, take=last):
+            skill.review(take)
+            taught = skill.teach(take)
+            return taught.region().volume, taught.suggest()
+
+        yield Figure(
+            f"{name}: review, teach, region, suggest", cpu_time(one_round, 3), "s", at_most=most
+        )
+
+
+if __name__ == "__main__":
+    show(run())
