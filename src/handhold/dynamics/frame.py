@@ -11,7 +11,7 @@ import numpy as np
 
 from handhold.coordinates import Coordinates
 from handhold.dynamics.memory import Memory
-from handhold.numerics import Array, quaternions
+from handhold.numerics import Array
 from handhold.numerics.jit import kernel
 
 
@@ -41,7 +41,9 @@ class Frame:
 
         # Of q and −q, the one is meant that lies on the side of the middle of the takes' turns.
         middle = (offsets.min(axis=(0, 1)) + offsets.max(axis=(0, 1))) / 2
-        self._sides = quaternions.exp(2 * middle[self.plain :].reshape(-1, 3))
+        turns = middle[self.plain :].reshape(-1, 3)
+        angles = np.linalg.norm(turns, axis=1, keepdims=True)
+        self._sides = np.hstack([np.cos(angles), turns * np.sinc(angles / np.pi)])
 
     def paths_of(self, memory: Memory) -> Array:
         """(m, n, dims) the paths of another memory, whose quaternions are signed like ours."""
