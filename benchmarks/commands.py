@@ -75,10 +75,11 @@ def beside_peers(folder):
 
 
 def first_runs(folder):
-    """Each with an empty cache of compiled code, and then again."""
+    """Each with no compiled kernels and no bytecode, as after an install, and then again."""
     for line, most in ((LEARN, 15), (LEARN_DYNAMICS, 15), ("demo", None)):
         with TemporaryDirectory() as cache:
-            cold, warm = (handhold(line, folder, NUMBA_CACHE_DIR=cache) for _ in range(2))
+            caches = {"NUMBA_CACHE_DIR": cache, "PYTHONPYCACHEPREFIX": cache}
+            cold, warm = (handhold(line, folder, **caches) for _ in range(2))
         name, note = f"first {line.partition(' -o')[0]}", f"{cold}, then {warm}"
         yield Figure(f"{name}: extra time", cold.seconds - warm.seconds, "s", most, note=note)
         said = [cost.notices.count("Compiling") for cost in (cold, warm)]

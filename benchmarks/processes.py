@@ -6,6 +6,8 @@ import sys
 from typing import NamedTuple
 
 ONE_THREAD = {f"{pool}_NUM_THREADS": "1" for pool in ("OMP", "OPENBLAS", "MKL")}
+# Containers often turn Python's bytecode cache off, and every import then takes far longer.
+WITH_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}
 
 # A child's peak memory starts at that of its parent, so a bare interpreter stands between.
 _METER = """
@@ -32,7 +34,7 @@ def process_cost(command, folder=None, **environment):
     done = subprocess.run(
         [sys.executable, "-S", "-c", _METER, *command],
         cwd=folder,
-        env=os.environ | ONE_THREAD | environment,
+        env=os.environ | ONE_THREAD | WITH_BYTECODE | environment,
         capture_output=True,
         text=True,
     )
