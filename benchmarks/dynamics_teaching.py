@@ -9,7 +9,7 @@ from benchmarks.composing import bent
 from benchmarks.dynamics import stepped, tasks_in_3d
 from benchmarks.lasa import EIGHT, SHAPES, lasa_takes
 from benchmarks.measures import Figure, cpu_time, show, size, split
-from handhold.dynamics.mesh import Mesh
+from handhold.dynamics.mesh import UNKNOWN, Mesh
 from handhold.simulated.reaches import Teacher
 
 SEEDS, COVERED, MOST_TAKES = 20, 0.8, 60
@@ -30,7 +30,7 @@ def regions(sets):
         skill, extent = hh.Dynamics.learn(takes, guard=False), size([t.positions for t in takes])
         region, path = skill.region(), np.vstack(skill.paths)
         low, high = path.min(axis=0) - extent / 2, path.max(axis=0) + extent / 2
-        points = rng.uniform(low, high, (40_000, len(low)))
+        points = rng.uniform(low, high, (20_000, len(low)))
         inside = points[region.contains(points)]
         counted = len(inside) / len(points) * np.prod(high - low)
         times = stepped(skill, inside[:300], 0.005 * extent, 10 * skill.duration)[0]
@@ -51,8 +51,8 @@ def regions(sets):
 
 def gain(skill):
     """Growing a whole region, against the same rollouts with no mesh to stop them."""
-    region, controller = skill.region(), skill._controller
-    nodes, bare = controller.enter(region.cells), Mesh(controller.field)
+    region, bare = skill.region(), Mesh(skill._field)
+    nodes = region._mesh.points()[region._mesh.fates != UNKNOWN]
     full = cpu_time(lambda: bare.arrive(nodes[::20].copy()), 1) * 20
     return full / cpu_time(lambda: skill.region(region.threshold), 1)
 

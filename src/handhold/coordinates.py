@@ -72,11 +72,12 @@ class Coordinates:
         return cls(channels, degrees, wrapping)
 
     def having_seen(self, take: Trajectory, near: Array) -> Self:
-        """These coordinates, knowing also what wraps in a later take beside the path `near`."""
+        """These coordinates, knowing also a later take's units and wraps, beside the path `near`."""
         positions = take.matched_to(self.channels).positions
         told = self._wrapping.having_seen(positions[:, self._plain], near[:, : len(self._plain)])
-        same = told.wrapping == self._wrapping.wrapping
-        return self if same else type(self)(self.channels, told.degrees, told.wrapping)
+        channels = self.channels.with_units_of(take.channels)
+        same = told.wrapping == self._wrapping.wrapping and channels == self.channels
+        return self if same else type(self)(channels, told.degrees, told.wrapping)
 
     def state(self) -> dict[str, Any]:
         """What had to be told from the values."""
@@ -96,7 +97,7 @@ class Coordinates:
 
     def encode(self, positions: Array, near: Array | None = None) -> Array:
         """An (n, d) path as a new (n, size) one with no leaps, on the branch of the path `near`."""
-        points, plain = self._spelled_out(positions), slice(len(self._plain))
+        points, plain = self.spelled_out(positions), slice(len(self._plain))
         self._wrapping.along(points[:, plain], None if near is None else near[:, plain])
         for first in range(plain.stop, self.size, 4):
             q = points[:, first : first + 4]
@@ -109,7 +110,7 @@ class Coordinates:
 
     def encode_each(self, positions: Array, near: Array) -> Array:
         """(n, d) separate postures as (n, size) points, each nearest to the path `near`."""
-        return self.beside(self._spelled_out(positions), near)
+        return self.beside(self.spelled_out(positions), near)
 
     def beside(self, points: Array, near: Array) -> Array:
         """The same (n, size) points, each with the turns and signs nearest to the path `near`."""
@@ -149,7 +150,8 @@ class Coordinates:
         spellings.decode(states, self._layout, self._radians, rows, out)
         return out[0]
 
-    def _spelled_out(self, positions: Array) -> Array:
+    def spelled_out(self, positions: Array) -> Array:
+        """(n, d) postures as new (n, size) points, with the turns and signs that they came with."""
         values = np.array(positions, dtype=np.float64, order="C")
         if not len(self._layout):
             return values

@@ -32,6 +32,7 @@ FIRM, GENTLE = 0.06, 0.38  # The travel over which an offset from the takes shri
 CORE = 0.009  # The distance from a take at which both are halfway.
 WIDENING = 0.3  # What each unit of distance from the takes adds to the standard deviations.
 PINNED = 0.8  # Reaches: the component at the goal rules alone within this, and not at all at twice.
+FUNNEL = 0.4  # Within this of the goal, it also draws in what would pass beside it.
 
 # Away from the takes, their local headings and speeds say little.
 AFAR = 0.2  # From this distance on, the mean speed counts more than the local one.
@@ -49,10 +50,7 @@ def flow(table: Array, settings: Array, x: Array, work: Array, way: Array) -> tu
     distance = _survey(table, reach, x, work)
     slowness = _regress(table, reach, distance, x, work, way)
 
-    length = max(math.sqrt(dot(way, way, len(x))), 1.0)
-    pinned = min(max(2 - radius / (PINNED * reach), 0.0), 1.0)
-    for c in range(len(x)):
-        way[c] = (1 - pinned) * way[c] / length - pinned * x[c] / radius
+    _pin(reach, distance, radius, x, way)
 
     behind = min(max((distance / radius - BEHIND) / (1 - BEHIND), 0.0), 1.0) ** 2
     afar = max(distance**2 / (distance**2 + AFAR**2), behind * radius / (radius + reach))
@@ -62,7 +60,7 @@ def flow(table: Array, settings: Array, x: Array, work: Array, way: Array) -> tu
     speed *= landing / math.sqrt(speed**2 + landing**2)
     if not settings[GUARDED]:
         return speed, math.inf
-    margin = MARGIN + behind * (MARGIN_BEHIND - MARGIN)
+    margin = MARGIN + max(behind, afar / 2) * (MARGIN_BEHIND - MARGIN)
     return speed, guard(table, reach, distance, margin, speed / LOOP_RATE, x, work, way)
 
 
@@ -110,3 +108,14 @@ def _regress(
             weighted += work[SHARE, k] * (heading + pull * (table[CENTRES + c, k] - here))
         way[c] = weighted / total
     return slowness / total
+
+
+@kernel
+def _pin(reach: float, distance: float, radius: float, x: Array, way: Array) -> None:
+    """Shorten `way` to length 1 at most, and mix in the component that is pinned at the goal."""
+    length = max(math.sqrt(dot(way, way, len(x))), 1.0)
+    facing = min(max(0.5 - 2 * dot(way, x, len(x)) / (length * radius), 0.0), 1.0)
+    beside = facing * distance / radius * max(1 - radius / FUNNEL, 0.0)
+    share = min(max(2 - radius / (PINNED * reach), beside), 1.0)
+    for c in range(len(x)):
+        way[c] = (1 - share) * way[c] / length - share * x[c] / radius

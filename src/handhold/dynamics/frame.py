@@ -1,8 +1,10 @@
 """The space in which dynamics are learned: the goal at the origin, and lengths in sizes.
 
-One size is the diagonal of a take's bounding box, averaged over the takes, so the model's
-constants hold in any unit. Each rotation becomes three coordinates: the logarithm of the turn from
-the goal's orientation to it. That space is flat, so the guard's argument holds in it unchanged.
+One size is the diagonal of a take's bounding box, averaged over the takes with the large ones
+weighing more, so the model's constants hold in any unit.
+
+Each rotation becomes three coordinates: the logarithm of the turn from the goal's orientation to
+it. That space is flat, so the guard's argument holds in it unchanged.
 """
 
 import math
@@ -36,7 +38,7 @@ class Frame:
         offsets = self._as_signed(memory)
         scale = np.delete(memory.scale, coordinates.quaternions[:, 0])
         sizes = np.linalg.norm(np.ptp(offsets, axis=1) / scale, axis=1)
-        self.scale = scale * np.average(sizes, weights=memory.weights)
+        self.scale = scale * np.average(sizes, weights=memory.weights * sizes)
         self.paths = offsets / self.scale
 
         # Of q and −q, the one is meant that lies on the side of the middle of the takes' turns.

@@ -13,7 +13,7 @@ from handhold.numerics.jit import kernel
 
 STEP = 0.012  # Sizes a step.
 PATIENCE = 4.0  # Times the steps along the longest take: then a start has not arrived.
-STALLED = 0.01  # Of the full speed: slower than this, a start is at a false goal.
+STALLED = 0.03  # Of the full speed: slower than this, a start is at a false goal.
 ARRIVES, UNKNOWN, FAILS = 1, 0, -1
 
 
@@ -40,7 +40,7 @@ class Mesh:
         """Whether each point arrives. If they are `nodes`, each fate helps the ones after it."""
         field, arrived = self.field, np.zeros(len(points), dtype=bool)
         nodes = np.full(len(points), -1, np.intp) if nodes is None else nodes
-        model = field.table, field.unguarded, field.room(), np.empty((2, points.shape[1]))
+        model = field.table, field.unguarded, field.room(), np.zeros((3, points.shape[1]))
         grid = self.low, self.side, self.shape, self._corners, self.fates
         _arrive(*model, *grid, int(PATIENCE * (field.length + 1) / STEP), points, nodes, arrived)
         return arrived
@@ -62,12 +62,12 @@ def _arrive(
     nodes: Indices,
     arrived: Mask,
 ) -> None:
-    x, way = state[0], state[1]
+    x, way, before = state[0], state[1], state[2]
     for row in range(len(points)):
         for c in range(len(x)):
             x[c] = points[row, c]
         fate = UNKNOWN
-        for _ in range(steps):
+        for step in range(steps):
             fate = _fate_of_cell(low, side, shape, corners, fates, x)
             if fate != UNKNOWN:
                 break
@@ -76,8 +76,9 @@ def _arrive(
                 fate = ARRIVES
             if fate == ARRIVES or dot(way, way, len(x)) < STALLED**2:
                 break
-            for c in range(len(x)):
-                x[c] += STEP * way[c]
+            for c in range(len(x)):  # Adams–Bashforth, as in a rollout.
+                x[c] += STEP * (way[c] + (way[c] - before[c]) / 2 * (step > 0))
+                before[c] = way[c]
         arrived[row] = fate == ARRIVES
         if nodes[row] >= 0:
             fates[nodes[row]] = ARRIVES if arrived[row] else FAILS

@@ -1,6 +1,5 @@
 """Where the next takes should start."""
 
-import math
 from numbers import Integral
 from typing import Any
 
@@ -9,12 +8,12 @@ import numpy as np
 from handhold.dynamics.control import Controller
 from handhold.dynamics.region import Region
 from handhold.errors import HandholdError, unknown
-from handhold.numerics import Array
+from handhold.numerics import Array, Indices, Mask
 
 STRATEGIES = ("coverage", "likelihood")
 MOST_SUGGESTIONS = 100
 SAMPLES = 1500  # Of the workspace.
-CANDIDATES = 300  # The samples outside the region that are weighed as starts.
+CANDIDATES = 400  # The samples outside the region that are weighed as starts.
 PADDING = 0.25  # Sizes around the takes, where no workspace is given.
 
 
@@ -25,32 +24,35 @@ def suggest(controller: Controller, region: Region, n: int, workspace: Any, stra
     if strategy not in STRATEGIES:
         raise unknown("strategy", strategy, STRATEGIES)
     postures = _samples(controller, workspace)
-    points = controller.enter(postures)
-    likelihood = region.likelihood(points)
+    points, width = controller.enter(postures), float(region.likelihood.falloff(region.threshold))
     outside = ~region.holds(points)
-    by_likelihood = np.argsort(-likelihood, kind="stable")
-
-    if strategy == "likelihood":
-        candidates = by_likelihood[outside[by_likelihood]][:CANDIDATES]
-    else:
-        candidates = np.flatnonzero(outside)[:CANDIDATES]
-    if len(candidates) < n:  # The workspace is all but covered: its least likely starts remain.
-        candidates = by_likelihood[::-1][:CANDIDATES]
-    width = region.likelihood.spread * math.sqrt(2 * math.log(1 / region.threshold))
+    candidates = _candidates(region, points, outside, width, strategy, n)
     covers = _near_way_home(points[candidates], points[outside], width)
 
     chosen: list[int] = []
     spacing, missing = np.full(len(candidates), np.inf), np.ones(outside.sum(), dtype=bool)
     for _ in range(n):
-        merit = covers[:, missing].sum(axis=1) if strategy == "coverage" else 0.0
-        eligible = spacing >= min(width, spacing.max())
-        best = int(np.argmax(np.where(eligible, merit, -1)))
+        merit = covers[:, missing].sum(axis=1) if strategy == "coverage" else 0
+        apart = spacing >= min(width, spacing.max())
+        best = int(np.argmax(np.where(apart, merit, -1)))  # Of equals, the first.
         chosen.append(candidates[best])
         missing &= ~covers[best]
-        spacing = np.minimum(
-            spacing, np.linalg.norm(points[candidates] - points[chosen[-1]], axis=1)
-        )
+        gaps = np.linalg.norm(points[candidates] - points[chosen[-1]], axis=1)
+        spacing = np.minimum(spacing, gaps)
     return postures[chosen]
+
+
+def _candidates(
+    region: Region, points: Array, outside: Mask, width: float, strategy: str, n: int
+) -> Indices:
+    """Points outside the region, and far enough from the goal for a take. Likeliest first."""
+    order = np.argsort(-region.likelihood(points), kind="stable")
+    eligible = order[(outside & (np.linalg.norm(points, axis=1) > width))[order]]
+    if len(eligible) < n:  # The workspace is all but covered: its least likely starts remain.
+        return order[::-1][:CANDIDATES]
+    if strategy == "likelihood":
+        return eligible[:CANDIDATES]
+    return eligible[:: -(-len(eligible) // CANDIDATES)]
 
 
 def _near_way_home(starts: Array, points: Array, width: float) -> Array:
@@ -78,7 +80,8 @@ def _samples(controller: Controller, workspace: Any) -> Array:
     if (low > high).any():
         name = controller.channels.names[int(np.argmax(low > high))]
         raise HandholdError(f"The workspace's low is above its high for {name}. Give (low, high).")
-    return _fill(low, high)
+    box = _fill(low, high)
+    return controller.postures(controller.enter(box)) if controller.frame.rotations else box
 
 
 def _fill(low: Array, high: Array) -> Array:
