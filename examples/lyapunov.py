@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.path import Path
 from scipy.integrate import solve_ivp
-from scipy.optimize import brute
+from scipy.optimize import differential_evolution
 
 import handhold as hh
 
@@ -62,5 +62,6 @@ def best_ellipse(velocity, goal, furthest):
         rising = np.einsum("ij,ij->i", pulled, rates) >= 0
         return float(np.einsum("ij,ij->i", pulled, offsets)[rising | rim].min())
 
-    best = brute(lambda shape: -level(shape), [(0, np.pi), (0, 0.7)])
+    shapes = [(0, np.pi), (0, 0.7)]
+    best = differential_evolution(lambda shape: -level(shape), shapes, tol=1e-3, seed=0).x
     return np.pi * level(best), goal + np.sqrt(level(best)) * circle @ np.linalg.inv(root(*best))

@@ -1,10 +1,13 @@
 """Gribovskaya, d'Halluin and Billard, §III: four simulated teachers teach an iCub ping-pong.
 
 The robot asks for each start and reviews each take, and the teacher discards those that it
-questions. Less skilled teachers wander more, and slip more often. Random starts are the control.
+questions. Less skilled teachers wander more, and give more of the paper's two kinds of outlier:
+another shape, or a distorted speed. Random starts are the control.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -17,13 +20,19 @@ from handhold.teaching import Lesson
 # Metres, in the robot's frame.
 BALL = np.array([-0.28, -0.08, 0.17])
 SWING = np.array([0.04, -0.07, -0.02])  # From the ball to where the last of the stroke comes from.
-CHOP = np.array([0.04, 0.06, 0.14])  # The same for a slip, which comes down on the ball.
+CHOP = np.array([0.04, 0.06, 0.14])  # The same for a stroke that comes down on the ball.
 WORKSPACE = np.array([[-0.22, -0.30, 0.04], [-0.13, -0.18, 0.26]])
 FIRST_STARTS = (-0.18, -0.24, 0.13), (-0.17, -0.25, 0.17)
 TAKES = 6
 MOST_TRIES = 20
-# Each teacher's sloppiness, and the tries on which they slip.
-TEACHERS = {"steady": (0.3, []), "usual": (1.0, []), "casual": (2.0, [2]), "clumsy": (3.0, [1, 3])}
+STALL = 4.0  # Times as slow, over the middle third of a take.
+# Each teacher's sloppiness, and the tries that go wrong.
+TEACHERS = {
+    "steady": (0.3, {}),
+    "usual": (1.0, {2: "stalled"}),
+    "casual": (2.0, {2: "chopped"}),
+    "clumsy": (3.0, {1: "chopped", 3: "stalled"}),
+}
 COLORS = BLUE, GREEN, ORANGE, INK
 STRATEGIES = {"likelihood": "the paper's rule", "coverage": "the default rule", "random": "chance"}
 
@@ -34,8 +43,7 @@ class Session:
 
     lesson: Lesson
     volumes: list = field(default_factory=list)
-    good: list = field(default_factory=list)
-    slips: list = field(default_factory=list)
+    questioned: dict = field(default_factory=lambda: defaultdict(list))  # By kind of take.
 
     def measure(self):
         self.volumes.append(1000 * self.lesson.skill.region().volume)
@@ -45,23 +53,34 @@ def stroke(start, swing=SWING):
     return start, (start + BALL + SWING) / 2 + (0.02, -0.02, 0), BALL + swing, BALL
 
 
-def chop(start):
-    return stroke(start, CHOP)
+def chopped(teacher, start, rng):
+    return replace(teacher, plan=partial(stroke, swing=CHOP)).take(start, rng)
+
+
+def stalled(teacher, start, rng):
+    take = teacher.take(start, rng)
+    third = take.duration / 3
+    time = take.time + (STALL - 1) * np.clip(take.time - third, 0, third)
+    return hh.Trajectory(time, take.positions, take.channels)
+
+
+KINDS = {"good": Teacher.take, "chopped": chopped, "stalled": stalled}
 
 
 def go_on(first_takes, teacher, slips, strategy, rng):
     session = Session(lesson := Lesson(hh.Dynamics))
     lesson.learn(first_takes, keep_all=True)
     session.measure()
-    for slip in np.isin(range(MOST_TRIES), slips):
+    for attempt in range(MOST_TRIES):
         if lesson.skill.count == TAKES:
             break
         if strategy == "random":
             start = rng.uniform(*WORKSPACE)
         else:
             [start] = lesson.suggest(workspace=WORKSPACE, strategy=strategy)
-        lesson.offer((replace(teacher, plan=chop) if slip else teacher).take(start, rng))
-        (session.slips if slip else session.good).append(bool(lesson.question))
+        kind = slips.get(attempt, "good")
+        lesson.offer(KINDS[kind](teacher, start, rng))
+        session.questioned[kind].append(bool(lesson.question))
         if lesson.question:
             lesson.discard()
         else:
@@ -84,7 +103,7 @@ def draw(folder, sessions):
     title = "Four simulated teachers show an iCub how to approach a ping-pong ball"
     with gallery.picture(folder / "ping_pong.png", title, 3.8) as figure:
         scene, *charts = figure.subplots(1, 1 + len(sessions), width_ratios=(1.5, 1, 1, 1))
-        project = draw_icub(scene, FIRST_STARTS[0])
+        project = draw_icub(scene, (-0.2, -0.2, 0.04))
         for session, color in zip(sessions["coverage"].values(), COLORS, strict=True):
             for take in session.lesson.takes:
                 scene.plot(*project(take.positions).T, color=color, lw=0.8)
@@ -100,24 +119,27 @@ def draw(folder, sessions):
         figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
 
 
-def row(session):
-    missing = [""] * (TAKES - session.lesson.skill.count)
-    verdicts = (f"{sum(asked)} of {len(asked)}" for asked in (session.slips, session.good))
-    return [*session.volumes, *missing, *verdicts]
+def verdicts(sessions):
+    """For each kind of take, how many were questioned and how many offered."""
+    every = [session for by_teacher in sessions.values() for session in by_teacher.values()]
+    asked = {kind: [a for session in every for a in session.questioned[kind]] for kind in KINDS}
+    return {kind: [sum(answers), len(answers)] for kind, answers in asked.items()}
 
 
 def main(arguments=None):
     folder = gallery.parser(__doc__).parse_args(arguments).folder
     sessions = teach()
-    header = [*range(len(FIRST_STARTS), TAKES + 1), "slips questioned", "good takes questioned"]
+    header = range(len(FIRST_STARTS), TAKES + 1)
     for strategy, by_teacher in sessions.items():
-        rows = {name: row(session) for name, session in by_teacher.items()}
+        rows = {name: session.volumes for name, session in by_teacher.items()}
         title = (
             f"Litres in the region, with simulated teachers and starts by {STRATEGIES[strategy]}"
         )
         gallery.print_table(title, {"takes kept": header} | rows)
+    reviews = verdicts(sessions)
+    gallery.print_table("Reviews, in all sessions", {"takes": ["questioned", "offered"]} | reviews)
     draw(folder, sessions)
-    return sessions
+    return sessions, reviews
 
 
 if __name__ == "__main__":

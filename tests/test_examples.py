@@ -106,10 +106,10 @@ def test_the_ball_goes_into_the_box_from_a_growing_region(run):
 
 
 def test_the_region_grows_for_every_ping_pong_teacher(run):
-    sessions = run(ping_pong, ["ping_pong"])
+    sessions, reviews = run(ping_pong, ["ping_pong"])
     for name in ping_pong.TEACHERS:
         paper, default, chance = (by_teacher[name].volumes for by_teacher in sessions.values())
         assert paper[-1] > paper[0]
         assert default[-1] > max(paper[-1], chance[-1])
-    every = [session for by_teacher in sessions.values() for session in by_teacher.values()]
-    assert np.mean([asked for session in every for asked in session.good]) < 0.2
+    shares = {kind: questioned / offered for kind, (questioned, offered) in reviews.items()}
+    assert shares["good"] < 0.2 < shares["stalled"]
