@@ -64,6 +64,15 @@ class User:
         self.page.add_style_tag(content=".mantine-Notifications-root { display: none }")
 
     def until(self, condition):
+        """Wait for something to hold on the server, between two of its steps."""
+
+        def holds():
+            with self.bench._lock:
+                return condition()
+
+        self._poll(holds)
+
+    def _poll(self, condition):
         deadline = time.monotonic() + PATIENCE
         while not condition():
             assert time.monotonic() < deadline, f"Gave up. The page says: {self.bench.scene.note}"
@@ -100,8 +109,8 @@ class User:
         """Wait until the scene is ready and the thing at `point` offers itself, and press it."""
         self.until(lambda: self.bench.scene.ready)
         expect(self.page.locator(".hh-banner")).to_have_attribute("aria-busy", "false")
-        self.until(self._camera_is_home)
-        self.until(lambda: self._hovers(point))
+        self._poll(self._camera_is_home)
+        self._poll(lambda: self._hovers(point))
         self.page.mouse.down()
 
     def drag(self, points):
@@ -115,7 +124,6 @@ class User:
             self.frame()
         self.page.mouse.up()
         self.until(lambda: not self.bench.scene.hint().startswith("Recording"))
-        self.bench.act(lambda: None)  # Returns when the release has been dealt with.
 
     def teach(self, points):
         """Drag a take. A busy machine can spoil its pace, and then it is kept all the same."""

@@ -88,7 +88,7 @@ def test_a_miss_is_questioned_and_a_first_one_refused(bench, scene):
 
 def test_a_skill_in_millimetres_from_elsewhere_is_played_to_this_box(bench, scene):
     takes = [
-        hh.Trajectory(take.time, 1000 * take.positions - 700, "xyz", units="mm")
+        hh.Trajectory(take.time, 1000 * take.positions - 700, ["x", "y", "z"], units="mm")
         for take in Teacher(dims=3).takes(3)
     ]
     press(bench, lambda: scene.open("elsewhere", hh.Dynamics.learn(takes)))

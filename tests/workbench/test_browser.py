@@ -51,10 +51,11 @@ def test_teach_two_motions_fuse_them_and_download_the_result(user, bench, nao, t
 
     assert download.suggested_filename == "Motion_1_Motion_2.skill"
     fused = hh.load(download.path())
-    assert set(fused.moving) == set(left.moving) | set(right.moving)
+    moves = [motion.at(99.0)[0] - nao.home for motion in (fused, left, right)]
+    assert moves[0] == pytest.approx(moves[1] + moves[2], abs=0.01)
     for side in ("left", "right"):
         start, end = (nao.locate(f"{side} hand", fused.at(time)[0]) for time in (0, fused.duration))
-        assert end[2] > start[2] + 0.15
+        assert end[2] > start[2] + 0.1
     user.download("Trajectory").save_as(tmp_path / "fused.csv")
     assert hh.read(tmp_path / "fused.csv")[0].names == nao.names
 

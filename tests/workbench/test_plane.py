@@ -56,7 +56,7 @@ def test_a_stroke_does_not_replace_the_take_in_question(bench, scene):
 
 def test_a_skill_of_any_size_is_fitted_to_the_paper_and_taught_in_its_own_units(bench, scene):
     takes = [
-        hh.Trajectory(take.time, 1000 * take.positions, "uv", units="mm")
+        hh.Trajectory(take.time, 1000 * take.positions, ["u", "v"], units="mm")
         for take in Teacher().takes(3)
     ]
     press(bench, lambda: scene.upload(takes))

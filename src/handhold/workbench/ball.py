@@ -22,7 +22,7 @@ from handhold.workbench.store import Store
 from handhold.workbench.surfaces import skin
 
 HAND = "hand"
-CHANNELS = Channels.of("xyz", "m")  # Of a skill that begins with a drag.
+CHANNELS = Channels.of(["x", "y", "z"], "m")  # Of a skill that begins with a drag.
 # In metres from the arm's base, and well within its reach.
 BOX = np.array([0.48, 0.27, 0.0])
 BOX_AREA = np.array([0.3, -0.4, 0.0]), np.array([0.6, 0.4, 0.0])
@@ -90,10 +90,12 @@ class BallScene(Scene):
         if self._grabbed is None:
             return
         target = drag.pointer if self.playing else self._aim(drag, self._grabbed)
-        guide.pull(HAND, np.maximum(target, (-np.inf, -np.inf, BALL)))
+        target = np.maximum(target, (-np.inf, -np.inf, BALL))
+        guide.pull(HAND, target)
         if drag.phase == "end":
             self._grabbed = None
             if not self.playing:
+                self.puppet.let_go(HAND, target)
                 self._finish()
 
     def drag_box(self, drag: Drag) -> None:
@@ -132,7 +134,6 @@ class BallScene(Scene):
         return target + offset * (near >= 1 if drag.phase == "end" else min(near, 1))
 
     def _finish(self) -> None:
-        self.puppet.let_go()
         take, skill = self.puppet.guide.end_take(), self.shelf.skill
         scored = np.linalg.norm(self.hand - self.props.target) < OVER_THE_BOX
         if not (skill or scored):

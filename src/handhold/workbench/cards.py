@@ -40,7 +40,7 @@ def question(scene: Scene) -> str:
     waiting = len(scene.shelf.current.waiting)
     behind = f"<p>Next in line: {counted(waiting, 'take')}.</p>" if waiting else ""
     return (
-        '<div class="hh-question" role="alert"><b>This take does not fit</b>'
+        '<div class="hh-question" role="alert"><b>Keep or discard this take?</b>'
         f"<p>{escape(str(scene.shelf.question))}</p>{behind}</div>"
     )
 

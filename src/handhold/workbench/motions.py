@@ -86,6 +86,7 @@ class MotionScene(Scene):
             self._trail.append(guide.locate(handle))
             self.stage.lines("trail", [np.array(self._trail)], PURPLE, 3)
         if drag.phase == "end":
+            self.puppet.let_go(handle, drag.pointer + self._slack)
             self._finish(handle)
 
     def fuse(self, first: Entry, second: Entry, delay: float) -> None:
@@ -126,7 +127,6 @@ class MotionScene(Scene):
         self.puppet.show(knobs=self.ready or bool(self._held))
 
     def _finish(self, handle: str) -> None:
-        self.puppet.let_go()
         take = self.puppet.guide.end_take()
         if not self.recording:
             self._start = take.positions[-1]
@@ -184,25 +184,24 @@ class MotionScene(Scene):
         mean, spread = skill.at(time)[0], skill.spread(time)
         self._start, self.chart = joints.postures(mean[0])[0], chart(skill, mean, spread)
 
-        takes = self.shelf.current.lesson.takes[-SHOWN_TAKES:]
-        for name, shown, color, pixels in (
-            ("takes", takes, GREY, 1.5),
-            ("question", [question.take] if question else [], RED, 4),
-        ):
-            rows = [thinned(take.matched_to(skill.channels).positions) for take in shown]
-            paths = [path for values in rows for path in self._paths(joints, values).values()]
-            self.stage.lines(name, paths, color, pixels)
-        means = self._paths(joints, mean)
+        means = self._paths(joints, mean, _tips(self.robot))
         self.stage.lines("mean", means.values(), BLUE, 5)
-        tubes = [
+        tubes = (
             tube(path, self._scatter(joints, tip, mean, spread)) for tip, path in means.items()
-        ]
+        )
         self.stage.veils("spread", tubes if skill.count > 1 else [], BLUE)
+        takes = self.shelf.current.lesson.takes[-SHOWN_TAKES:]
+        self.stage.lines("takes", self._take_paths(joints, takes, [*means]), GREY, 1.5)
+        asked = [question.take] if question else []
+        self.stage.lines("question", self._take_paths(joints, asked, _tips(self.robot)), RED, 4)
 
-    def _paths(self, joints: Joints, values: Array) -> dict[str, Array]:
-        """The path of each hand or foot that goes anywhere."""
-        postures = joints.postures(values)
-        paths = {tip: self.puppet.trace(tip, postures) for tip in _tips(self.robot)}
+    def _take_paths(self, joints: Joints, takes: list[Trajectory], tips: list[str]) -> list[Array]:
+        rows = (thinned(take.matched_to(joints.channels).positions) for take in takes)
+        return [path for values in rows for path in self._paths(joints, values, tips).values()]
+
+    def _paths(self, joints: Joints, values: Array, tips: list[str]) -> dict[str, Array]:
+        """The path of each of `tips` that goes anywhere."""
+        paths = {tip: self.puppet.trace(tip, joints.postures(values)) for tip in tips}
         return {tip: path for tip, path in paths.items() if self._goes_anywhere(path)}
 
     def _scatter(self, joints: Joints, tip: str, mean: Array, spread: Array) -> Array:
@@ -221,8 +220,8 @@ def _tips(robot: Robot) -> list[str]:
 
 
 def _facing(robot: Robot, size: float) -> View:
-    """A view from the side to which the hands reach, with room for raised arms."""
-    centre = robot.bounds.mean(axis=0)
-    reach = max((robot.locate(tip) for tip in _tips(robot)), key=lambda point: point[2])
-    side = np.copysign(1, reach[0])
-    return View(centre + size * np.array([2.0 * side, 0.6 * side, 0.45]), centre)
+    """A humanoid is seen from the front, where its hands are, and a single arm more side on."""
+    centre, tips = robot.bounds.mean(axis=0), _tips(robot)
+    hand = max(map(robot.locate, tips), key=lambda point: point[2])
+    ahead, aside = np.copysign((2.0, 0.6) if len(tips) > 1 else (1.4, 1.6), hand[0])
+    return View(centre + size * np.array([ahead, aside, 0.45]), centre)

@@ -16,7 +16,7 @@ from handhold.workbench.scene import TICK, Note, Scene, Script, View
 from handhold.workbench.stage import BLUE, GREEN, INK, ORANGE, RED, UP, Drag, Stage
 from handhold.workbench.store import Store
 
-CHANNELS = Channels.of("xy", "m")  # Of a skill that begins with a stroke.
+CHANNELS = Channels.of(["x", "y"], "m")  # Of a skill that begins with a stroke.
 EVENT = 0.05  # s between the events of a drag, at the least. None come while the pointer rests.
 SHORTEST = 0.02  # m of paper: a stroke within this is a slip of the mouse.
 GRID = (96, 72)  # Points of the paper at which the region is asked for.
@@ -150,8 +150,8 @@ class PlaneScene(Scene):
     def _draw_region(self, inside: Array) -> None:
         """Draw the paper, with the cells that are `inside` as a smooth, outlined patch."""
         mask = Image.fromarray(np.uint8(255) * inside[::-1]).resize([ZOOM * side for side in GRID])
-        picture = mask.filter(ImageFilter.GaussianBlur(0.75 * ZOOM))
-        levels, colors = (108, 128, 148), np.transpose([PAPER, GREEN, INSIDE])
+        picture = mask.filter(ImageFilter.GaussianBlur(ZOOM))
+        levels, colors = (113, 128, 143), np.transpose([PAPER, GREEN, INSIDE])
         palette = np.column_stack([np.interp(range(256), levels, row) for row in colors])
         pixels = palette.astype(np.uint8)[np.asarray(picture)]
         self.stage.scene.add_image(

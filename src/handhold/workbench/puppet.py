@@ -13,10 +13,11 @@ from handhold.robot.model import Robot
 from handhold.workbench.scene import TICK, Script, ticks
 from handhold.workbench.stage import Color, Drag, Stage
 
-KNOB = 0.052  # Of the robot's size: the radius of a knob, which must stand out of a hand or a knee.
+KNOB = (0.05, 0.08)  # Of the robot's size: the least and the greatest radius of a knob.
 SETTLING = 1.5  # s at most, in which a limb catches up with the pointer that has let go of it.
+CREEP = 0.025  # Sizes a second: a limb that is slower than this has caught up.
 GLIDE = 0.6  # s to move to another posture.
-UNSEEN = 1e-3  # rad or m: a change of posture that is as good as none.
+UNSEEN = 1e-3  # rad or m: a change of posture that needs no glide.
 
 
 class Puppet:
@@ -45,7 +46,7 @@ class Puppet:
             for index, shape in enumerate(robot.shapes)
         ]
         self._knobs = {
-            handle: stage.ball(f"knobs/{index}", KNOB * self.size, color, opacity=0.4)
+            handle: stage.ball(f"knobs/{index}", self._knob_radius(handle), color, opacity=0.4)
             for index, handle in enumerate(handles)
         }
         for handle, knob in self._knobs.items():
@@ -64,12 +65,13 @@ class Puppet:
             if moved[self.robot.handles[handle].body]:
                 knob.position = self.guide.locate(handle)
 
-    def let_go(self) -> None:
-        """Let the held limb come to rest, and release it."""
+    def let_go(self, handle: str, target: Array) -> None:
+        """Let the held limb come as near to `target` as it readily does, and release it."""
+        gap = np.inf
         for _ in ticks(SETTLING):
-            before = self.guide.posture
             self.guide.advance(TICK)
-            if np.abs(self.guide.posture - before).max() < UNSEEN:
+            before, gap = gap, float(np.linalg.norm(self.guide.locate(handle) - target))
+            if before - gap < CREEP * self.size * TICK:
                 break
         self.guide.release()
 
@@ -91,3 +93,10 @@ class Puppet:
             mujoco.mj_kinematics(self.robot.model, data)
             path[row] = point.position(data)
         return path
+
+    def _knob_radius(self, handle: str) -> float:
+        """Large enough to stand out of the nearer parts of its link."""
+        point, (least, most) = self.robot.handles[handle], self.size * np.array(KNOB)
+        own = [shape.vertices for shape in self.robot.shapes if shape.link == point.body]
+        distances = np.linalg.norm(np.vstack([*own, point.offset]) - point.offset, axis=1)
+        return float(np.clip(1.3 * np.quantile(distances, 0.1), least, most))

@@ -139,10 +139,8 @@ class Scene(ABC):
 
     def tick(self) -> None:
         """Let `TICK` seconds pass."""
-        script, self._script = self._script, None  # A script that fails is over.
-        for _ in script or ():
-            self._script = script
-            break
+        if self._script and next(self._script, "over"):
+            self._script = None
 
     def refresh(self) -> None:
         """Draw the current skill if it is not the one that was drawn last."""

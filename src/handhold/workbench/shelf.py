@@ -2,6 +2,7 @@
 
 import io
 import logging
+from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,6 +15,7 @@ from handhold.channels import Channels
 from handhold.errors import HandholdError, located
 from handhold.formats import skill_file
 from handhold.teaching import Lesson, Question
+from handhold.teaching.lesson import UNDO_STEPS
 from handhold.trajectory import Trajectory
 from handhold.workbench.store import Row, Store
 
@@ -52,7 +54,7 @@ class Shelf:
         self, store: Store, key: str, kind: Any, noun: str, check: Callable[[Channels], object]
     ) -> None:
         self._store, self._key, self._kind, self._noun = store, key, kind, noun
-        self._undoings: list[Callable[[], None]] = []
+        self._undoings: deque[Callable[[], None]] = deque(maxlen=UNDO_STEPS)
         self.entries: list[Entry] = []
         for row in store.rows(key):
             try:

@@ -68,7 +68,8 @@ class Store:
 
     def choose(self, what: str, value: str | int | None) -> None:
         """Remember a choice, such as the scene."""
-        self._run("REPLACE INTO choices VALUES (?, ?)", what, value)
+        if value != self.choice(what):  # Each write waits for the disk.
+            self._run("REPLACE INTO choices VALUES (?, ?)", what, value)
 
     def close(self) -> None:
         """Give up the lock."""

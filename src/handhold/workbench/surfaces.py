@@ -14,6 +14,11 @@ Mesh = tuple[Array, np.ndarray]
 
 def tube(path: Array, radii: Array) -> Mesh:
     """A closed tube about an (n, 3) path. Each ring turns as little as it can from the last."""
+    length = np.cumsum(np.linalg.norm(np.diff(path, axis=0, prepend=path[:1]), axis=1))
+    apart = np.unique(length // (length[-1] / len(path)), return_index=True)[
+        1
+    ]  # No pile at a rest.
+    path, radii = path[apart], radii[apart]
     rings, across = [], np.array([0.6, 0.64, 0.48])  # Any direction that is along no axis.
     angles = np.linspace(0, 2 * np.pi, SIDES, endpoint=False)[:, None]
     for centre, radius, along in zip(path, radii, np.gradient(path, axis=0), strict=True):
