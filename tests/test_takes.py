@@ -63,8 +63,8 @@ def test_a_slow_last_step_is_kept_and_a_wandering_hand_is_not():
             {"x": x, "y": lambda t: 1 - stroke(t, 2, 3) + 0.02 * np.sin(t + phases[1])}, 7
         )
 
-    assert hh.Motion.learn([take(seed, 0.0) for seed in range(10)]).duration < 1.5
-    assert hh.Motion.learn([take(seed, 0.05) for seed in range(10)]).duration > 2.5
+    assert hh.Motion.learn([take(seed, 0.0) for seed in range(10)]).duration < 2
+    assert hh.Motion.learn([take(seed, 0.05) for seed in range(10)]).duration > 3
 
 
 @pytest.mark.parametrize(
@@ -116,3 +116,67 @@ def test_a_leap_is_made_no_faster_than_the_rest():
     played = hh.Motion.learn([take]).trajectory(1000)
     assert np.abs(played.velocities).max() < 1.5 * np.abs(take.velocities[:, 0]).max()
     np.testing.assert_allclose(played.positions[-1], take.positions[-1])
+
+
+def harshness(take, **truths):
+    """Each named channel's peak acceleration once learned, as a share of its true one."""
+    played = hh.Motion.learn([take]).trajectory(1000)
+    true = logged(truths, take.duration, noise=0, rate=1000)
+    learned = played.select(truths).accelerations
+    return np.abs(learned).max(axis=0) / np.abs(true.accelerations).max(axis=0)
+
+
+@pytest.mark.parametrize("held", [2, 5, 10])
+def test_a_logger_that_outruns_the_robot_adds_no_jolts(held):
+    take = logged(ARM, 8.0)
+    stairs = changed(take, positions=take.positions[np.arange(len(take)) // held * held])
+    assert harshness(stairs, **ARM).max() < 1.5
+
+
+def test_a_coarse_encoder_or_a_noisy_sensor_adds_no_jolts():
+    take = logged(ARM, 8.0, noise=0)
+    coarse = changed(take, positions=np.round(take.positions / 0.0175) * 0.0175)
+    for rough in (coarse, logged(ARM, 8.0, noise=0.005)):
+        assert harshness(rough, **ARM).max() < 1.5
+
+
+@pytest.mark.parametrize(
+    "large",
+    [
+        {"x": lambda t: 400 + 200 * stroke(t, 4.5, 6.5), "y": lambda t: 100 * stroke(t, 4.5, 6.5)},
+        {"q3": lambda t: 100 - 70 * stroke(t, 6, 6.5)},
+    ],
+)
+def test_a_large_channel_in_another_unit_does_not_squeeze_the_arm(large):
+    assert harshness(logged(ARM | large, 8.0), **ARM) == pytest.approx(1, abs=0.2)
+
+
+@pytest.mark.parametrize("rows", [1, 5])
+def test_leading_rows_of_zeros_are_no_posture(rows):
+    take = logged({"x": lambda t: 0.5 + stroke(t, 1, 3) / 30, "y": lambda t: 0.3}, 4.0, noise=1e-5)
+    positions = take.positions * (np.arange(len(take)) >= rows)[:, None]
+    start = hh.Motion.learn([changed(take, positions=positions)]).at(0.0)[0]
+    np.testing.assert_allclose(start, [0.5, 0.3], atol=1e-4)
+
+
+def test_quick_movements_in_a_slow_log_are_neither_noise_nor_leaps():
+    channels = {
+        "lift": lambda t: 1 + stroke(t, 0.5, 1) - stroke(t, 11, 11.5),
+        "wave": lambda t: 0.4 * np.sin(4 * np.pi * t) * np.sin(np.pi * t / 12) ** 2,
+        "gripper": lambda t: (t > 2) & (t < 4),
+    }
+    motion = hh.Motion.learn([logged(channels, 12.0, rate=10)])
+    assert motion.duration == pytest.approx(11.5, abs=0.7)
+    np.testing.assert_allclose(np.ptp(on_phase(motion, 2000), axis=0), [1, 0.8, 1], rtol=0.2)
+
+
+def test_a_brief_wiggle_in_a_long_take_keeps_its_size():
+    wiggle = {"y": lambda t: 0.2 * np.sin(4 * np.pi * t) * np.exp(-((t - 30) ** 2) / 4)}
+    motion = hh.Motion.learn([logged({"x": lambda t: 1 + stroke(t, 0, 60)} | wiggle, 60.0)])
+    assert np.ptp(motion.trajectory().positions[:, 1]) == pytest.approx(0.4, rel=0.05)
+
+
+def test_an_unused_gripper_that_drifts_is_no_movement():
+    take = logged(ARM | {"gripper": lambda t: 0.003 * np.sin(t)}, 10.0, noise=1e-5)
+    assert span(take) == pytest.approx((3, 5), abs=0.15)
+    assert hh.Motion.learn([take]).moving == ("shoulder", "elbow")

@@ -69,3 +69,10 @@ def test_no_unit_scales_a_quaternion(units):
         [0, 1], [[500, 0, 0, 0, 1]] * 2, ["x", "qx", "qy", "qz", "qw"], units=units
     )
     assert pose.in_si().positions[0].tolist() == [0.5, 0, 0, 0, 1]
+
+
+def test_dates_are_seconds_and_masked_values_are_missing():
+    dates = np.array(["2020-01-01T00:00:00.5", "2020-01-01T00:00:02"], dtype="datetime64[ms]")
+    assert hh.Trajectory(dates, [0, 1], "elbow").duration == 1.5
+    with pytest.raises(hh.HandholdError, match=r"nan at index \[1\]"):
+        hh.Trajectory([0, 1], np.ma.masked_equal([0, 99], 99))

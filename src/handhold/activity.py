@@ -1,33 +1,45 @@
 """Telling movement from noise, in channels whose units may differ and may be unknown."""
 
+import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from handhold.coordinates import Coordinates
-from handhold.numerics import Array, Mask, frozen
-from handhold.numerics.jit import kernel
+from handhold.numerics import Array, Mask
+from handhold.numerics.columns import Columns, measure_columns
 from handhold.units import conversion, si_unit
 
 GRIPPER_NAMES = re.compile(r"grip|finger|thumb|jaw|claw|hand(?![_.\s/]?(?:pos|[xyz]$))", re.I)
 QUARTER_TURN = 0.75  # How far apart the unit quaternions at its two ends lie.
-FAINT = 0.01  # Of the motion's size: a range below this is noise unless it is well resolved.
+FAINT = 0.03  # Of the motion's size: a range below this is noise or drift, or in another unit.
 RESOLVED = 20.0  # A range this many times the noise is surely no noise.
+SNAP = 4  # Rows: a gripper that is on its way for no longer than this snaps.
+LEAST_GRIP = 0.01  # A gripper's least travel, as a share of 1 or in metres.
+
+
+class _Traits(NamedTuple):
+    """What the channels' names and units say of each coordinate."""
+
+    to_si: Array
+    known: Mask
+    named_gripper: Mask
+    rotation: Mask
 
 
 @dataclass(frozen=True)
 class Activity:
     """What each coordinate does along a path. Every array is (d,)."""
 
-    low: Array
-    high: Array
-    noise: Array  # Its standard deviation, from second differences.
-    jolt: Array  # The largest second difference.
-    binary: Mask  # It has just two values.
+    columns: Columns
+    extent: Array  # Its range.
     moves: Mask  # By more than its noise.
-    gripper: Mask  # By its name, or because it goes between zero and one other level.
+    gripper: Mask  # At work, and known by its name or by its shape.
+    snaps: Mask  # A gripper or switch, whose sudden steps are meant.
+    known: Mask  # Its unit is, so its size can be compared with that of others.
     scale: Array  # What a large movement is, in the coordinate's own unit.
 
     @classmethod
@@ -38,66 +50,82 @@ class Activity:
         joint's drift stays small. A gripper has its own range for scale, whatever its unit, and
         a rotation has a quarter turn, or more if it turns further.
         """
-        statistics = np.empty((6, points.shape[1]))
-        _survey(points if points.flags.carray else points.copy(), statistics)
-        low, high, noise, quantum, jolt, between = statistics
-        extent = high - low
-        to_si, named, rotation = _traits(coordinates)
-
+        columns, (to_si, known, named, rotation) = measure_columns(points), _traits(coordinates)
+        extent, level = columns.high - columns.low, np.abs(columns.high)
         # White noise spans about 2 √(2 ln n) standard deviations.
-        moves = extent > 2.5 * np.sqrt(2 * np.log(len(points))) * noise
-        switch = (low >= 0) & (low < 0.15 * high) & (between < 0.2) & (extent > 0.02)
-        gripper = (named | (switch & moves)) & ~rotation
-        ordinary = ~(gripper | rotation)
-        if not (moves & ordinary).any():
-            ordinary = ~rotation
+        moves = extent > 2.5 * math.sqrt(2 * math.log(len(points))) * columns.noise
+        gripper = _grippers(columns, moves & ~rotation, named, len(points))
 
-        size = np.linalg.norm((extent * to_si)[ordinary])
-        scale = np.where(gripper & moves, extent, (size or 1.0) / to_si)
-        if (fingers := named & gripper & moves).any():  # An idle hand is small beside a busy one.
-            scale[fingers] = np.maximum(extent[fingers].max(), np.abs(high[fingers]) / 2)
-        scale[rotation] = max(QUARTER_TURN, np.linalg.norm(extent[rotation]))
-        flickers = (extent < RESOLVED * noise) | (extent < 3.5 * quantum)
-        moves &= ~(flickers & (extent < FAINT * scale))
-        return cls(low, high, noise, jolt, quantum == extent, moves, gripper & moves, scale)
+        ordinary = extent * to_si * ~(gripper | named | rotation)
+        size = math.sqrt(ordinary @ ordinary) if (moves & (ordinary > 0)).any() else 1.0
+        scale = np.where(gripper, extent, size / to_si)
+        if named.any():  # An idle hand is small beside a busy one, or beside its own full travel.
+            busy = extent[named & gripper].max(initial=0)
+            scale[named] = np.maximum(busy or 1.0, level[named] / 2)
+        if rotation.any():
+            scale[rotation] = max(QUARTER_TURN, np.linalg.norm(extent[rotation]))
+
+        flickers = (extent < RESOLVED * columns.noise) | (extent < 3.5 * columns.quantum)
+        moves &= ~(flickers & (extent < FAINT / 3 * scale))
+        snaps = named | (columns.quantum == extent) | (gripper & (columns.between <= SNAP))
+        return cls(columns, extent, moves, gripper, snaps, known, scale)
+
+    @property
+    def resolution(self) -> Array:
+        """The encoder's step, where there are enough of them to tell."""
+        return np.where(self.extent > 8 * self.columns.quantum, self.columns.quantum, 0)
+
+    @property
+    def noise(self) -> Array:
+        """How far a sample may be off: by its roughness, or by rounding to the encoder's step."""
+        return np.maximum(self.columns.roughness, self.resolution / math.sqrt(12))
+
+    @property
+    def faint(self) -> Mask:
+        """The coordinates whose movement is tiny for their scale."""
+        return self.moves & (self.extent < FAINT * self.scale)
+
+    def in_own_unit(self, coordinates: Mask) -> "Activity":
+        """With these coordinates on a scale of their own."""
+        size = np.linalg.norm(self.extent[coordinates])
+        return replace(self, scale=np.where(coordinates, size, self.scale))
 
     def shares(self) -> Array:
         """Each coordinate's range for its scale, as a share of the largest that is no gripper's."""
-        shares = (self.high - self.low) / self.scale
-        return shares / (shares[~self.gripper].max(initial=0) or shares.max() or 1.0)
+        shares = self.extent / self.scale
+        largest = shares[~self.gripper].max(initial=0)
+        return shares / (largest if largest > FAINT else shares.max() or 1.0)
+
+
+def _grippers(columns: Columns, moves: Mask, named: Mask, rows: int) -> Mask:
+    """Those that are named so and at work, and those that only a gripper would be like."""
+    low, high, between = columns.low, columns.high, columns.between
+    extent = high - low
+    gripper = moves & (extent > LEAST_GRIP) & (extent > 0.05 * np.abs(high))
+    switch = gripper & ~named & (low >= 0) & (between < 0.2 * rows)
+    if named.any():  # Drift is small, and never settles on two levels.
+        gripper &= named & ((between < 0.6 * rows) | (extent > 10 * LEAST_GRIP))
+    else:
+        gripper[:] = False
+    if switch.any():
+        # It goes from zero to one other level much faster than the arm moves, or dwarfs the arm.
+        brief = (between <= SNAP) | (2 * between < between[moves].max())
+        arm = extent[moves & ~named & (extent < 0.3 * extent[switch].max())]
+        dwarfs = (extent > 10 * arm.max(initial=0)) & (extent > 10) & (high <= 255)
+        gripper |= switch & brief & ((low < 0.15 * high) | dwarfs)
+    return gripper
 
 
 @lru_cache(maxsize=16)
-def _traits(coordinates: Coordinates) -> tuple[Array, Mask, Mask]:
-    """For each coordinate: its factor to SI, and whether it is a named gripper or a rotation's."""
+def _traits(coordinates: Coordinates) -> _Traits:
     channels, to_si = coordinates.channels, np.ones(coordinates.size)
-    named, rotation = np.zeros((2, coordinates.size), dtype=bool)
-    all_known = None not in channels.units
+    known, named, rotation = np.zeros((3, coordinates.size), dtype=bool)
     for name, unit in zip(channels.names, channels.units, strict=True):
         columns = list(coordinates.of_channel(name))
-        to_si[columns] = conversion(unit, si_unit(unit)) if unit and all_known else 1.0
+        to_si[columns] = conversion(unit, unit and si_unit(unit))
+        known[columns] = unit not in (None, "none")
         named[columns] = bool(GRIPPER_NAMES.search(name))
     rotation[coordinates.quaternions] = True
-    return frozen(to_si), frozen(named), frozen(rotation)
-
-
-@kernel
-def _survey(points: Array, statistics: Array) -> None:
-    """Each column's low, high, noise, least step, jolt, and share of rows far from both ends."""
-    n = len(points)
-    for c in range(points.shape[1]):
-        low = high = points[0, c]
-        quantum, jolt, squares, last_step = np.inf, 0.0, 0.0, points[1, c] - points[0, c]
-        for i in range(1, n):
-            step = points[i, c] - points[i - 1, c]
-            low, high = min(low, points[i, c]), max(high, points[i, c])
-            quantum = min(quantum, abs(step) if step else np.inf)
-            jolt = max(jolt, abs(step - last_step))
-            squares += (step - last_step) ** 2
-            last_step = step
-        between = 0
-        for i in range(n):
-            between += abs(points[i, c] - (low + high) / 2) < 0.4 * (high - low)
-        statistics[0, c], statistics[1, c] = low, high
-        statistics[2, c] = np.sqrt(squares / (6 * n))  # White noise has 6 σ² in second differences.
-        statistics[3, c], statistics[4, c], statistics[5, c] = quantum, jolt, between / n
+    return _Traits(
+        to_si, (known & known[~(named | rotation)].all()) | rotation, named & ~rotation, rotation
+    )

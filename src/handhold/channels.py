@@ -38,7 +38,7 @@ class Channels:
         `units` is one unit for all, one for each, or some by name. `rotations` replaces the ones
         that the names suggest, so `()` means that there are none.
         """
-        names = tuple(str(name) for name in names)
+        names = (names,) if isinstance(names, str) else tuple(map(str, names))
         if repeated := [name for name, times in Counter(names).items() if times > 1]:
             raise HandholdError(f"More than one channel is named {listing(repeated)}. Rename them.")
         if units is None or isinstance(units, str):
@@ -71,6 +71,14 @@ class Channels:
         units = tuple(self.units[self.index(name)] for name in names)
         whole = tuple(rotation for rotation in self.rotations if set(rotation.names) <= set(names))
         return Channels(names, units, whole)
+
+    def with_units_of(self, other: "Channels") -> "Channels":
+        """The same channels, with each unknown unit taken from `other` if that knows it."""
+        if other.units == self.units or None not in self.units:
+            return self
+        theirs = dict(zip(other.names, other.units, strict=True))
+        units = zip(self.names, self.units, strict=True)
+        return replace(self, units=tuple(unit or theirs.get(name) for name, unit in units))
 
     def in_si(self) -> "Channels":
         """The same channels in radians and metres. Every unit must be known."""

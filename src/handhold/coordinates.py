@@ -72,7 +72,7 @@ class Coordinates:
         return cls(channels, degrees, wrapping)
 
     def having_seen(self, take: Trajectory, near: Array) -> Self:
-        """These coordinates, knowing also a later take's units and wraps, beside the path `near`."""
+        """These coordinates, knowing a later take's units and wraps, beside the path `near`."""
         positions = take.matched_to(self.channels).positions
         told = self._wrapping.having_seen(positions[:, self._plain], near[:, : len(self._plain)])
         channels = self.channels.with_units_of(take.channels)

@@ -8,27 +8,25 @@ from handhold.numerics.jit import kernel
 
 # Shares of a coordinate's range. Nearer to its end posture than the first, it may be idling;
 # further than the second, it is under way however much doubt there is.
-SETTLED, UNDER_WAY = 0.015, 0.08
+SETTLED, UNDER_WAY = 0.005, 0.08
 CRAWL = 0.1  # Of the mean speed: slower than this is at rest.
 
 
 def moving_rows(points: Array, activity: Activity, doubt: Array) -> tuple[int, int]:
     """The first and last row of the movement in an evenly timed (n, d) path.
 
-    `doubt` (d,) is how far each coordinate may stray by chance. A slow last step that goes further,
-    such as a careful insertion, is part of the movement.
+    `doubt` (2, d) is how far each coordinate may stray by chance, at the start and at the end. A
+    slow last step that goes further, such as a careful insertion, is part of the movement.
     """
-    extent = activity.high - activity.low
-    weights = activity.moves / np.maximum(extent, activity.scale / 3)
-    begin, end = _active_rows(points, weights, doubt)
-
-    # A small channel that works while the large ones rest is in another unit, and not drifting.
-    outside = np.abs(points[begin] - points[0]) + np.abs(points[-1] - points[end])
-    if (waiting := activity.moves & (outside > 0.6 * extent) & (extent > 5 * doubt)).any():
-        waiting &= np.ptp(points[begin : end + 1], axis=0) < 0.15 * extent
-        weights[waiting] = 1 / extent[waiting]
-        begin, end = _active_rows(points, weights, doubt)
-    return begin, end
+    weights = activity.moves / np.maximum(activity.extent, activity.scale / 3)
+    # A faint channel that never rests is drifting. One that does may be in another unit.
+    for column in np.flatnonzero(activity.faint):
+        steps = np.abs(points[8:, column] - points[:-8, column])
+        if np.mean(steps < CRAWL / 3 * steps.max()) < 0.2:
+            weights[column] = 0
+        elif not activity.known[column] and activity.extent[column] > 8 * doubt[:, column].max():
+            weights[column] = 1 / activity.extent[column]
+    return _active_rows(points, weights, doubt)
 
 
 @kernel
@@ -38,13 +36,14 @@ def _active_rows(points: Array, weights: Array, doubt: Array) -> tuple[int, int]
     speed = np.zeros(n)
     begin, end = n - 1, 0
     for c in range(points.shape[1]):
-        away = min(max(SETTLED, doubt[c] * weights[c]), UNDER_WAY)
+        left = min(max(SETTLED, doubt[0, c] * weights[c]), UNDER_WAY)
+        short = min(max(SETTLED, doubt[1, c] * weights[c]), UNDER_WAY)
         for i in range(n):
             change = points[min(i + 2, n - 1), c] - points[max(i - 2, 0), c]
             speed[i] = max(speed[i], abs(change) * weights[c])
-            if abs(points[i, c] - points[0, c]) * weights[c] > away:
+            if abs(points[i, c] - points[0, c]) * weights[c] > left:
                 begin = min(begin, i)
-            if abs(points[i, c] - points[n - 1, c]) * weights[c] > away:
+            if abs(points[i, c] - points[n - 1, c]) * weights[c] > short:
                 end = max(end, i)
     begin, end = min(begin, end), max(begin, end)
     crawl = 0.0

@@ -1,6 +1,7 @@
 """Finding the takes that do not belong with the others, whatever their order."""
 
 from collections.abc import Callable, Sequence
+from statistics import mode
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from handhold.trajectory import Trajectory
 
 JURY = 24  # The most takes that the others are judged by, so that the cost stays linear.
 LENIENCE = 1.3  # The threshold: the most typical takes vary less than good ones do.
+FAR_OFF = 1.8
 HEARINGS = 4
 
 
@@ -31,20 +33,23 @@ def find_misfits(
     order = [list(sketches)[i] for i in _typical_first(np.array(list(sketches.values())))]
     core = (len(order) + 1) // 2
     accepted, doubted = order[:core], order[core:]
-    for _ in range(HEARINGS):
-        jury = accepted[:: -(-len(accepted) // JURY)]
-        skill = learn([takes[i] for i in jury])
-        reviews = {i: skill.review(takes[i], LENIENCE) for i in doubted}
+    for hearing in range(HEARINGS):
+        skill = learn([takes[i] for i in accepted[:: -(-len(accepted) // JURY)]])
+        # If many are still in doubt, the task varies: only those that are far off are misfits.
+        varied = hearing > 0 and len(doubted) > len(order) / 4
+        reviews = {i: skill.review(takes[i], FAR_OFF if varied else LENIENCE) for i in doubted}
         accepted += [i for i in doubted if reviews[i].consistent]
         doubted = [i for i in doubted if not reviews[i].consistent]
-        if len(doubted) in (0, len(reviews)):
+        if not doubted or (hearing > 0 and len(doubted) == len(reviews)):
             break
     return dict(sorted((misfits | {i: reviews[i] for i in doubted}).items()))
 
 
 def _sketches(takes: Sequence[Trajectory]) -> tuple[dict[int, Array], dict[int, Review]]:
     """A few postures of each usable take, in units of the takes' size; and the unusable takes."""
-    coordinates, near = Coordinates.of(takes[0]), None
+    # If some have other channels, the error should blame those and not the rest.
+    usual = mode(frozenset(take.names) for take in takes)
+    coordinates, near = Coordinates.of(next(t for t in takes if set(t.names) == usual)), None
     sketches, scales, unusable = {}, [], {}
     for index, take in enumerate(takes):
         try:

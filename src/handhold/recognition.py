@@ -25,12 +25,13 @@ def recognize(take: Trajectory, skills: Mapping[str, Skill], threshold: float = 
     check_take(take)
     if not isinstance(skills, Mapping) or not all(isinstance(s, Skill) for s in skills.values()):
         raise HandholdError('Expected skills by name, as in {"wave": wave, "bow": bow}.')
-    matches = []
+    matches, spelled = [], {channel.lower(): channel for channel in take.names}
     for name, skill in skills.items():
-        if missing := [channel for channel in skill.names if channel not in take.names]:
+        own = [c if c in take.names else spelled.get(c.lower(), c) for c in skill.names]
+        if missing := [channel for channel in own if channel not in take.names]:
             review = Review(False, math.inf, f"The take lacks {listing(missing)}.")
         else:
-            review = skill.review(take.select(skill.names), threshold)
+            review = skill.review(take.select(own), threshold)
         matches.append(Match(review.consistent, review.score, review.reason, name))
     if all(math.isinf(match.score) for match in matches):
         with located(take.source):

@@ -1,5 +1,6 @@
 """From a raw take to the evenly timed movement in it, which is what skills learn from."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from handhold.activity import Activity
 from handhold.coordinates import Coordinates
 from handhold.errors import TakeError, located
-from handhold.glitches import may_leap, with_time_for_leaps, without_spikes
+from handhold.glitches import may_leap, with_time_for_leaps, without_spikes, without_stairs
 from handhold.idling import CRAWL, UNDER_WAY, moving_rows
 from handhold.numerics import Array
 from handhold.numerics.sampling import bend_ends, bin_means, interpolate
@@ -15,6 +16,7 @@ from handhold.trajectory import Trajectory
 
 RATE = 50.0  # Hz: ten times the fastest movement that a hand guides.
 FEWEST_SAMPLES, MOST_SAMPLES = 256, 16_384
+NOISE = 0.1  # Of its scale: a coordinate that looks like noise within this is held constant.
 TREMOR = 0.005  # Of a typical channel's value: a rough movement this small is an encoder's.
 LONG_GAP = 0.5  # s: the shortest silence that can be too long to bridge.
 
@@ -37,9 +39,9 @@ def prepare(take: Trajectory, coordinates: Coordinates, near: Array | None = Non
     """
     take = take.matched_to(coordinates.channels)
     with located(take.source):
-        time, raw = take.time, coordinates.encode(take.positions, near)
+        time, raw = without_stairs(take.time, coordinates.encode(take.positions, near))
         activity = Activity.of(raw, coordinates)
-        if leaps := may_leap(activity):
+        if leaps := may_leap(take.time, activity):
             time, raw = without_spikes(time, raw, activity)
             activity = Activity.of(raw, coordinates)
         _check_moves(raw, activity)
@@ -55,23 +57,24 @@ def prepare(take: Trajectory, coordinates: Coordinates, near: Array | None = Non
     else:
         points = bin_means(time, moving, samples)
     points = bend_ends(points, raw[0], raw[-1])
-    low, high = np.where(activity.moves, (activity.low, activity.high), raw[-1])
-    points = np.minimum(np.maximum(points, low), high)  # Noise alone becomes a constant.
+    still = ~activity.moves & (activity.extent < NOISE * activity.scale)
+    low, high = np.where(still, raw[-1], (activity.columns.low, activity.columns.high))
+    points = np.minimum(np.maximum(points, low), high)
     return Prepared(even, points, float(start), activity)
 
 
 def _samples(time: Array) -> int:
-    wanted = min(len(time), (time[-1] - time[0]) * RATE, MOST_SAMPLES)
+    wanted = min(4 * len(time), (time[-1] - time[0]) * RATE, MOST_SAMPLES)
     return int(max(wanted, FEWEST_SAMPLES))
 
 
 def _check_moves(raw: Array, activity: Activity) -> None:
     """Refuse a take of noise alone. With nothing to compare it to, the posture is its scale."""
-    extent = (activity.high - activity.low) * activity.moves
+    extent = activity.extent * activity.moves
     posture = np.sort(np.abs(raw[0]))[raw.shape[1] // 2]
     if extent.max() > TREMOR * posture:
         return
-    if not (extent > 10 * np.abs(np.diff(raw, 2, axis=0)).max(axis=0, initial=0)).any():
+    if not (extent > 10 * activity.columns.jolt).any():
         raise TakeError(
             "The take never moves: no channel changes by more than its noise. "
             "Record it again while guiding the robot."
@@ -81,10 +84,17 @@ def _check_moves(raw: Array, activity: Activity) -> None:
 def _moving_span(time: Array, raw: Array, activity: Activity) -> tuple[int, int]:
     """The rows at which the movement begins and ends."""
     points = bin_means(time, raw, _samples(time))
-    begin, end = moving_rows(points, activity, doubt=4 * activity.noise)
-    step = time[-1] / (len(points) - 1)
-    first = np.searchsorted(time, (begin + 1e-6) * step, side="right") - 1
-    last = np.searchsorted(time, (end - 1e-6) * step, side="left")
+    step = (time[-1] - time[0]) / (len(points) - 1)
+    # A hand that still wanders as the recording stops may have strayed by a second's worth.
+    rows = min(math.ceil(0.2 / step), len(points) // 16)
+    speeds = np.abs(points[[rows, -1 - rows]] - points[[0, -1]]) / (rows * step * activity.scale)
+    wander = (speeds * activity.moves).max(axis=1, keepdims=True) * activity.scale
+    doubt = (
+        np.where(activity.faint, 0, wander) + 4 * activity.columns.noise + 2 * activity.resolution
+    )
+    begin, end = moving_rows(points, activity, doubt)
+    first = np.searchsorted(time, time[0] + (begin + 1e-6) * step, side="right") - 1
+    last = np.searchsorted(time, time[0] + (end - 1e-6) * step, side="left")
     return int(first), int(last)
 
 

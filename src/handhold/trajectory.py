@@ -76,7 +76,7 @@ class Trajectory(OnChannels):
     ) -> None:
         given = {"positions": positions, "velocities": velocities, "accelerations": accelerations}
         with located(source):
-            clock = numbers(time, "time")
+            clock = numbers(_in_seconds(time), "time")
             rows = _distinct_rows(clock)
             tables = {
                 what: _table(values, what, len(clock))[rows]
@@ -178,6 +178,14 @@ class Trajectory(OnChannels):
         return f"<Trajectory: {len(self)} rows over {self.duration:.3g} s of {listing(self.names)}>"
 
 
+def _in_seconds(time: ArrayLike) -> ArrayLike:
+    """NumPy's and pandas' dates and durations as seconds; any other clock as it is."""
+    if getattr(getattr(time, "dtype", None), "kind", "") not in ("M", "m"):
+        return time
+    stamps = np.asarray(time, dtype=f"{time.dtype.kind}8[ns]")  # type: ignore[union-attr]
+    return (stamps - stamps[:1]) / np.timedelta64(1, "s")
+
+
 def _distinct_rows(clock: Array) -> Any:
     """An index to the last row at each stamp."""
     if clock.ndim != 1:
@@ -198,6 +206,8 @@ def _distinct_rows(clock: Array) -> Any:
 
 
 def _table(values: Any, what: str, rows: int) -> Array:
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.astype(float).filled(np.nan)
     table = numbers(values, what)
     if table.ndim not in (1, 2) or len(table) != rows or not table.size:
         raise HandholdError(f"Expected {what} of shape ({rows}, d), got {table.shape}.")

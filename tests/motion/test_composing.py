@@ -180,7 +180,7 @@ def test_bad_postures_are_refused(motion, keywords, message):
 
 
 def test_a_compact_motion_can_be_a_part(takes, motion):
-    shifted = hh.Motion.learn([changed(takes[0], positions=takes[0].positions + 0.1)])
+    shifted = hh.Motion.learn([changed(takes[0], positions=takes[0].positions + 0.1, units="rad")])
     assert_fit_for_a_robot(hh.chain(motion.compact(), shifted).adapt(goal=np.zeros(7)).compact())
 
 
@@ -192,3 +192,36 @@ def test_adapting_a_wrapping_joint_takes_the_short_way_from_the_callers_numbers(
     adapted = hh.Motion.learn([turning]).adapt(start=[wrapped(3.2)], goal=[wrapped(4.1)])
     np.testing.assert_allclose(on_phase(adapted)[[0, -1], 0], wrapped(np.array([3.2, 4.1])))
     assert np.ptp(on_phase(adapted)) == pytest.approx(0.9, abs=0.05)
+
+
+def test_an_arm_never_borrows_a_grippers_pace_on_a_bridge():
+    reach = logged({"elbow": lambda t: 1 + stroke(t, 0, 2), "gripper": lambda t: 0}, 2)
+    grasp = logged({"elbow": lambda t: 2.1, "gripper": lambda t: 100 * stroke(t, 1, 1.1)}, 2)
+    reach, grasp = hh.Motion.learn([reach]), hh.Motion.learn([grasp])
+    played = hh.chain(reach, grasp, grasp).trajectory(1000)
+    assert np.abs(played.accelerations[:, 0]).max() < 1.01 * peak_acceleration(reach)
+    assert played.duration < 6
+
+
+@pytest.mark.parametrize("names", [("roll", "pitch", "yaw"), ("rx", "ry", "rz")])
+@pytest.mark.parametrize("angle", [1.0, 3.0, 3.5, 5.0])
+def test_a_bridge_between_rotations_is_no_harsher_than_the_turn(names, angle):
+    curves = (lambda t: 0, lambda t: 0, lambda t: angle * stroke(t, 0, 3))
+    turn = hh.Motion.learn([logged(dict(zip(names, curves, strict=True)), 3, noise=0, units="rad")])
+    chained = hh.chain(turn, turn)
+    assert_fit_for_a_robot(chained)
+    assert peak_acceleration(chained) < 1.05 * peak_acceleration(turn)
+
+
+def test_a_known_unit_is_never_lent_to_a_motion_without_one(takes, motion):
+    with pytest.raises(hh.HandholdError, match="known in one motion and not in another"):
+        hh.chain(motion, hh.Motion.learn([changed(takes[0])]))
+
+
+@pytest.mark.parametrize("goal", [0.25, 0.3, 0.35, 0.0])
+def test_a_channel_that_finishes_early_never_passes_its_new_goal(goal):
+    take = logged(
+        {"x": lambda t: stroke(t, 0, 4), "z": lambda t: 0.3 - stroke(t, 0, 1) / 5}, 4, noise=0
+    )
+    z = on_phase(hh.Motion.learn([take]).adapt(goal={"z": goal}), 1000)[:, 1]
+    assert np.ptp(z) == pytest.approx(abs(goal - 0.3), abs=0.002)

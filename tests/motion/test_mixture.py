@@ -15,9 +15,9 @@ from tests.strokes import assert_fit_for_a_robot, on_phase
 def test_running_moments_equal_the_batch_moments(seed, count):
     rng = np.random.default_rng(seed)
     clocks, paths = rng.uniform(1, 2, (count, 20)).cumsum(axis=1), rng.normal(size=(count, 20, 3))
-    moments = Moments.of(clocks[0], paths[0])
+    moments = Moments.of(clocks[0], paths[0], np.zeros(3))
     for clock, path in zip(clocks[1:], paths[1:], strict=True):
-        moments = moments.updated(clock, path)
+        moments = moments.updated(clock, path, np.zeros(3))
     np.testing.assert_allclose(moments.clock, clocks.mean(axis=0))
     np.testing.assert_allclose(moments.mean, paths.mean(axis=0), atol=1e-12)
     batch = [np.cov(paths[:, node].T, bias=True) for node in range(20)]

@@ -187,3 +187,10 @@ def test_the_real_wave_still_waves(recordings):
     elbow = hh.Motion.learn(takes).trajectory(40).positions[:, 3]
     travels = [np.abs(np.diff(take.positions[:, 3])).sum() for take in takes]
     assert np.abs(np.diff(elbow)).sum() > 0.8 * np.median(travels)
+
+
+def test_units_are_converted_even_if_the_first_take_has_none(takes):
+    degrees = changed(takes[2], positions=np.degrees(takes[2].positions), units="deg")
+    motion = hh.Motion.learn([changed(takes[0]), takes[1], degrees])
+    assert motion.units == takes[1].units
+    np.testing.assert_allclose(on_phase(motion), on_phase(hh.Motion.learn(takes[:3])), atol=1e-6)

@@ -15,8 +15,7 @@ from handhold.errors import HandholdError
 from handhold.motion.memory import Memory
 from handhold.motion.readout import Readout
 from handhold.numerics import Array, quaternions
-from handhold.numerics.sampling import smoothstep
-from handhold.numerics.spline import KNOT_GAP, Curve, distinct_knots
+from handhold.numerics.spline import KNOT_GAP, Curve, distinct_knots, stroke
 
 STIFFEST = 25.0  # How many times the variance at a wanted posture may count over that elsewhere.
 ABRUPT = 0.04  # Of the duration: bending by the motion's whole size any faster is a jump.
@@ -71,6 +70,9 @@ def adapted(memory: Memory, readout: Readout, times: Array, postures: Array) -> 
     knots = distinct_knots(np.concatenate([memory.curve.knots, *(bend.knots for bend in bends)]))
     bend = np.sum([bend(knots) for bend in bends], axis=0) * scale
     states = np.array(memory.curve(knots))
+    plain = np.arange(len(scale) - memory.coordinates.quaternions.size)
+    for column in plain[~pinned[1:-1, plain].any(axis=0)]:
+        bend[:, :, column] = _without_overshoot(states[:, :, column], bend[:, :, column])
     bent = states + bend
     covariance = moments.covariance.copy()
     for columns in memory.coordinates.quaternions:
@@ -150,8 +152,32 @@ def _rise(variance: Array, grows: bool) -> Array:
         string.append((2 + spring * step**2) * string[-1] - string[-2])
     beyond = np.array([-step, *string]) / string[-2]
     u, rate = beyond[1:-1], (beyond[2:] - beyond[:-2]) / (2 * step)
-    slope, curvature = 30 * (u * (1 - u)) ** 2, 60 * u * (1 - u) * (1 - 2 * u)
-    return np.array([smoothstep(u), slope * rate, curvature * rate**2 + slope * stiffness * u])
+    rise, slope, curvature = stroke(u)
+    return np.array([rise, slope * rate, curvature * rate**2 + slope * stiffness * u])
+
+
+def _without_overshoot(path: Array, bend: Array) -> Array:
+    """A channel's bend (3, n) from end to end, made to follow its travel as far as need be.
+
+    Shortening a travel on the clock would carry the channel past its new end and back: a gripper
+    told to close only half way would first open further.
+    """
+    travel, change = path[0, -1] - path[0, 0], bend[0, -1] - bend[0, 0]
+    if travel * change >= 0:
+        return bend
+    at_start = np.array([[1], [0], [0]])
+    progress = (path - at_start * path[0, 0]) / travel
+    if np.ptp(progress[0]) > 1.1:  # It goes far beyond its ends anyway.
+        return bend
+    undone = np.copysign(min(abs(change), abs(travel)), change)
+    following = undone * (progress - (bend - at_start * bend[0, 0]) / change)
+    allowed = abs(travel + change) * np.ptp(progress[0]) + 0.005 * abs(change)
+    shares = (
+        share
+        for share in np.arange(8) / 8
+        if np.ptp((path + bend + share * following)[0]) <= allowed
+    )
+    return bend + next(shares, 1.0) * following
 
 
 def _check_room(times: Array, changes: Array) -> None:

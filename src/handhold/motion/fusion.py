@@ -79,22 +79,37 @@ def _channels(first: Motion, second: Motion, taken: list[str]) -> Channels:
 
 def _seconds_joints(first: Motion, second: Motion) -> list[str]:
     """The joints that `second` has or moves alone, and the idle ones of the same limbs."""
-    if both := [name for name in first.moving if name in second.moving]:
+    own, other = _moving_beside(first, second), _moving_beside(second, first)
+    if both := [name for name in own if name in other]:
         raise HandholdError(
             f"Both motions move {listing(both)}. Name the joints to take from the second with "
             "--joints (joints= in Python)."
         )
 
     def follows_second(name: str) -> bool:
-        if name not in first.names or name in first.moving + second.moving:
-            return name not in first.moving
-        limb = [n for n in first.moving + second.moving if _side(name) and _side(n) == _side(name)]
+        if name not in first.names or name in own + other:
+            return name not in own
+        limb = [n for n in own + other if _side(name) and _side(n) == _side(name)]
         if limb := [n for n in limb if n in second.names]:
             column = second.names.index
-            return min(limb, key=lambda n: abs(column(n) - column(name))) in second.moving
+            return min(limb, key=lambda n: abs(column(n) - column(name))) in other
         return _travel(second, name) > max(3 * _travel(first, name), SLIGHT)
 
     return [name for name in second.names if follows_second(name)]
+
+
+def _moving_beside(motion: Motion, other: Motion) -> list[str]:
+    """The channels that `motion` really moves, but for those that `other` moves far further."""
+
+    def dwarfed(name: str) -> bool:
+        factor = other.channels.factors_to(motion.channels.select([name]))[0]
+        ours, theirs = (
+            m.memory.activity.extent[[*m.memory.coordinates.of_channel(name)]].max()
+            for m in (motion, other)
+        )
+        return bool(ours < SLIGHT * factor * theirs)
+
+    return [name for name in motion.moving if name not in other.moving or not dwarfed(name)]
 
 
 def _travel(motion: Motion, name: str) -> float:

@@ -17,11 +17,12 @@ from handhold.numerics.smoothing import TOLERANCE, smooth_curve
 from handhold.numerics.spline import Curve
 
 SLACK = 0.08  # Of the mean's standard error: smoothing this small cannot be told from chance.
+NOISE_MARGIN = 1.2  # Times the sensors' noise: a curve any closer to the mean would follow it.
 BRIEF = 0.04  # Of the nodes: an idle end this short is left in.
 NOISY_TAKES = 8  # The mean of more takes than this needs less smoothing.
 # Shares of the largest travel. A joint that goes further than the first really moves, and so does
-# one that goes further than the second, and alike in three takes or more.
-FAR, FAR_IF_ALIKE = 0.15, 0.08
+# one that goes further than the second, and alike in enough takes.
+FAR, FAR_IF_ALIKE, FEWEST_ALIKE = 0.15, 0.08, 3
 
 
 class Memory:
@@ -38,7 +39,8 @@ class Memory:
     ) -> "Memory":
         """`moments` with their mean put on a finished `curve`, which is not smoothed again."""
         mean = curve(moments.clock)[0]
-        moments = replace(moments, mean=mean, low=mean.min(axis=0), high=mean.max(axis=0))
+        low, high = mean.min(axis=0), mean.max(axis=0)
+        moments = replace(moments, mean=mean, low=low, high=high, noise=np.zeros(len(low)))
         memory = cls(coordinates, settings, moments)
         memory.curve, memory.span = curve, (0, len(mean) - 1)
         return memory
@@ -76,14 +78,21 @@ class Memory:
 
     @cached_property
     def activity(self) -> Activity:
-        """What each coordinate does along the mean."""
-        return Activity.of(self.moments.mean, self.coordinates)
+        """What each coordinate does along the mean.
+
+        A faint movement of unknown unit that the takes repeat closely is in a unit of its own.
+        """
+        activity = Activity.of(self.moments.mean, self.coordinates)
+        spread = self.moments.standard_error * np.sqrt(self.moments.count)
+        alike = (self.moments.count >= FEWEST_ALIKE) & (activity.extent > 10 * spread)
+        return activity.in_own_unit(activity.faint & ~activity.known & alike)
 
     @cached_property
     def moving(self) -> Mask:
         """The coordinates that really move, unlike a joint that idles or drifts."""
-        extent = self.activity.high - self.activity.low
-        alike = (self.moments.count >= 3) & (extent > 6 * self.moments.standard_error)
+        alike = (self.moments.count >= FEWEST_ALIKE) & (
+            self.activity.extent > 6 * self.moments.standard_error
+        )
         return self.activity.shares() > np.where(alike, FAR_IF_ALIKE, FAR)
 
     @cached_property
@@ -91,10 +100,12 @@ class Memory:
         """The first and last node that are played.
 
         One take cannot tell a hand that wanders before the motion from a slow first step, so it
-        keeps both. In the mean, only the step stands out from chance.
+        keeps both. In the mean, only the step stands out from the takes' scatter.
         """
-        mean, end = self.moments.mean, len(self.moments.mean) - 1
-        first, last = moving_rows(mean, self.activity, 4 * self.moments.standard_error)
+        moments, end = self.moments, len(self.moments.mean) - 1
+        ends = [moments.variance[: end // 8].mean(0), moments.variance[-end // 8 :].mean(0)]
+        doubt = np.sqrt(np.abs(ends) + moments.noise) * max(4 / np.sqrt(moments.count), 2)
+        first, last = moving_rows(moments.mean, self.activity, doubt)
         return (first if first > BRIEF * end else 0), (last if last < (1 - BRIEF) * end else end)
 
     @cached_property
@@ -107,6 +118,7 @@ class Memory:
         played = self.played
         share = TOLERANCE * min(1, np.sqrt(NOISY_TAKES / played.count))
         tolerance = np.maximum(share * np.ptp(played.mean, axis=0), SLACK * played.standard_error)
+        tolerance = np.hypot(tolerance, NOISE_MARGIN * np.sqrt(played.noise / played.count))
         return smooth_curve(played.clock, played.mean, tolerance, knots=2 * len(self.moments.clock))
 
     @cached_property

@@ -1,6 +1,6 @@
 """The running moments of the aligned takes (eq. 4 and 10): all that is kept of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,12 +32,13 @@ class Moments:
     covariance: Array  # (N, d, d): Q.
     low: Array  # (d,): the range that was demonstrated.
     high: Array
+    noise: Array  # (d,): the variance of the takes' sensors.
 
     @classmethod
-    def of(cls, clock: Array, points: Array) -> "Moments":
+    def of(cls, clock: Array, points: Array, noise: Array) -> "Moments":
         """The moments of a single take."""
         covariance = np.zeros((*points.shape, points.shape[1]))
-        return cls(1, clock, points, covariance, points.min(axis=0), points.max(axis=0))
+        return cls(1, clock, points, covariance, points.min(axis=0), points.max(axis=0), noise)
 
     @property
     def duration(self) -> float:
@@ -53,7 +54,7 @@ class Moments:
         """(d,): how far each coordinate's mean is off by chance, typically."""
         return np.sqrt(np.abs(self.variance).mean(axis=0) / self.count)
 
-    def updated(self, clock: Array, points: Array) -> "Moments":
+    def updated(self, clock: Array, points: Array, noise: Array) -> "Moments":
         """With one more take, given as its time (N,) and posture (N, d) at each node."""
         share = 1 / (self.count + 1)
         offsets = points - self.mean
@@ -66,6 +67,7 @@ class Moments:
             covariance,
             np.minimum(self.low, points.min(axis=0)),
             np.maximum(self.high, points.max(axis=0)),
+            self.noise + share * (noise - self.noise),
         )
         nodes = len(clock)
         if (moments.clock[1:] - moments.clock[:-1]).max() > UNEVEN * moments.duration / nodes:
@@ -76,14 +78,14 @@ class Moments:
         """The same moments with nodes at increasing `times`, held outside the motion."""
         mean = interpolate(self.clock, self.mean, times)
         covariance = interpolate(self.clock, self.covariance, times)
-        return Moments(self.count, times, mean, covariance, self.low, self.high)
+        return replace(self, clock=times, mean=mean, covariance=covariance)
 
     def between(self, first: int, last: int) -> "Moments":
         """Only the nodes from `first` to `last`, with the mean bent to keep its end postures."""
         nodes = slice(first, last + 1)
         clock = self.clock[nodes] - self.clock[first]
         mean = np.clip(bend_ends(self.mean[nodes], *self.mean[[0, -1]]), self.low, self.high)
-        return Moments(self.count, clock, mean, self.covariance[nodes], self.low, self.high)
+        return replace(self, clock=clock, mean=mean, covariance=self.covariance[nodes])
 
 
 @kernel

@@ -68,11 +68,11 @@ class Motion(Skill):
 
     def teach(self, take: Trajectory) -> Self:
         """This motion refined by one more take, which weighs 1 / `count` and is not kept."""
-        moments = self.memory.moments
-        clock, points = aligned(self._prepared(take), moments)
+        moments, prepared = self.memory.moments, self._prepared(take)
+        clock, points = aligned(prepared, moments)
         coordinates = self.memory.coordinates.having_seen(take, moments.mean)
-        memory = self.memory.succeeded_by(coordinates, moments.updated(clock, points))
-        return type(self)(memory, self._branch)
+        moments = moments.updated(clock, points, prepared.activity.noise**2)
+        return type(self)(self.memory.succeeded_by(coordinates, moments), self._branch)
 
     def compact(self) -> Self:
         """This motion as the paper stores it: the mixture alone. It stays so when taught."""

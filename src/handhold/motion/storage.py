@@ -23,6 +23,7 @@ def stored(memory: Memory) -> State:
         "settings": asdict(memory.settings),
         "coordinates": memory.coordinates.state(),
         "range": np.array([moments.low, moments.high]),
+        "noise": moments.noise,
     }
     if memory.is_compact:
         ends = {"duration": moments.duration, "ends": moments.mean[[0, -1]]}
@@ -42,10 +43,11 @@ def restored(state: State, coordinates: Coordinates) -> Memory:
     d, settings = coordinates.size, Settings(**state["settings"])
     count = int(positive(state["count"], "a count"))
     low, high = shaped(state["range"], (2, d), "the range")
+    noise = shaped(state["noise"], (d,), "the noise")
     if "mixture" in state:
         clock = np.array([0, positive(state["duration"], "a duration")])
         ends = shaped(state["ends"], (2, d), "the ends")
-        outline = Moments(count, clock, ends, np.zeros((2, d, d)), low, high)
+        outline = Moments(count, clock, ends, np.zeros((2, d, d)), low, high, noise)
         return Memory.regressed(Components(**state["mixture"]), coordinates, settings, outline)
 
     clock = _increasing(state["clock"])
@@ -54,7 +56,9 @@ def restored(state: State, coordinates: Coordinates) -> Memory:
     packed = shaped(state["covariance"], (len(clock), len(rows)), "the covariance")
     covariance = np.empty((len(clock), d, d))
     covariance[:, rows, columns] = covariance[:, columns, rows] = packed
-    memory = Memory(coordinates, settings, Moments(count, clock, mean, covariance, low, high))
+    memory = Memory(
+        coordinates, settings, Moments(count, clock, mean, covariance, low, high, noise)
+    )
 
     first, last = map(int, state["span"])
     if not 0 <= first < last < len(clock):
@@ -66,7 +70,7 @@ def restored(state: State, coordinates: Coordinates) -> Memory:
     )
     memory.curve = Curve(knots, *(shaped(state["curve"][p], (len(knots), d), p) for p in parts))
     if state["paces"] is not None:
-        memory.paces = shaped(state["paces"], (2, 2, d), "the paces")
+        memory.paces = shaped(state["paces"], (2, 2, 2, d), "the paces")
     return memory
 
 

@@ -10,7 +10,9 @@ from handhold.numerics.sampling import interpolate
 from handhold.numerics.smoothing import eased
 from handhold.takes import Prepared
 
-RESOLUTION = 0.001  # Of a coordinate's scale: the detail that may usually fall between nodes.
+# Shares of a coordinate's range that may fall between nodes: mostly, and anywhere.
+USUALLY_LOST, EVER_LOST = 0.002, 0.015
+FINEST = 0.05  # s between nodes, at which even a snap is held well enough.
 PRECISION = 0.05  # Of a coordinate's range: no takes are trusted to agree better than this.
 DIRECTION = 0.5  # The weight of velocities beside postures: they keep peaks aligned with peaks.
 STIFFNESS = 0.01  # Of the motion's variance: the cost of a step that stalls either side.
@@ -20,14 +22,16 @@ SLOWEST = 0.02  # The least pace of the warp, so that its times strictly increas
 
 def first_moments(take: Prepared, nodes: int | None) -> Moments:
     """The moments of a first take, on `nodes` even nodes or on enough to hold its detail."""
-    (time, points), scale = eased(take.time, take.points), take.activity.scale
-    wanted, most = nodes or FEWEST_NODES, min(len(time), most_nodes(len(scale)))
+    (time, points), activity = eased(take.time, take.points), take.activity
+    wanted, most = nodes or FEWEST_NODES, min(len(time), most_nodes(points.shape[1]))
     while True:
         clock = np.linspace(0, time[-1], wanted)
         mean = interpolate(time, points, clock)
-        lost = np.abs(interpolate(clock, mean, time) - points) / scale
-        if nodes or 2 * wanted > most or np.mean(lost.max(axis=1) > RESOLUTION) < 0.5:
-            return Moments.of(clock, mean)
+        lost = np.abs(interpolate(clock, mean, time) - points) - 3 * activity.noise
+        lost = (lost / np.maximum(activity.extent, activity.scale / 3)).max(axis=1)
+        held = np.median(lost) < USUALLY_LOST and (lost.max() < EVER_LOST or clock[1] < FINEST)
+        if held or nodes or 2 * wanted > most:
+            return Moments.of(clock, mean, activity.noise**2)
         wanted *= 2
 
 

@@ -52,10 +52,10 @@ def refine(mixture: Gaussians, parts: Gaussians, tolerance: float) -> Gaussians:
     likelihood = -np.inf
     for _ in range(MOST_ITERATIONS):
         shares = np.empty((len(parts.weights), len(mixture.weights)))
-        offsets: Array = np.log(mixture.weights) - np.linalg.slogdet(mixture.covariances)[1] / 2
-        precisions = np.linalg.inv(mixture.covariances)
+        offsets = np.log(mixture.weights) - np.linalg.slogdet(mixture.covariances)[1] / 2
+        precisions = np.linalg.inv(mixture.covariances).astype(float)
         before = likelihood
-        likelihood = _share_out(*parts, offsets, *mixture[1:], precisions, shares)
+        likelihood = _share_out(*parts, offsets.astype(float), *mixture[1:], precisions, shares)
         if likelihood - before < tolerance:
             break
         mixture = pooled(parts, shares[:, shares.sum(axis=0) > 1e-3])

@@ -6,7 +6,9 @@ import numpy as np
 
 from handhold.numerics import Array, frozen
 from handhold.numerics.jit import kernel
+from handhold.numerics.sampling import smoothstep
 
+PEAK_SPEED, PEAK_ACCELERATION = 15 / 8, 10 / np.sqrt(3)  # Those of `stroke`.
 KNOT_GAP = 1e-5  # s: between knots any closer, rounding errors would show as acceleration.
 
 
@@ -37,6 +39,11 @@ class Curve:
         states = np.empty((3, len(time), self.positions.shape[1]))
         _evaluate(self.knots, self.positions, self.velocities, self.accelerations, time, states)
         return states[0], states[1], states[2]
+
+
+def stroke(s: Array) -> Array:
+    """(3, n): the minimum-jerk rise from 0 to 1 at (n,) times from 0 to 1, and its two rates."""
+    return np.array([smoothstep(s), 30 * (s * (1 - s)) ** 2, 60 * s * (1 - s) * (1 - 2 * s)])
 
 
 def distinct_knots(times: Array) -> Array:

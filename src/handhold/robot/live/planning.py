@@ -11,7 +11,7 @@ from handhold import playback
 from handhold.errors import HandholdError, listing, located, unknown
 from handhold.limits import Bounds, Limits
 from handhold.numerics import Array
-from handhold.numerics.spline import Curve
+from handhold.numerics.spline import PEAK_ACCELERATION, PEAK_SPEED, Curve
 from handhold.robot.cartesian import pose_names
 from handhold.robot.limiting import joint_limits
 from handhold.robot.live.link import Link
@@ -30,8 +30,6 @@ PAUSE = 0.5  # s at rest, before the approach and between it and the skill.
 STILL = 0.01  # rad that a joint may drift and be at rest.
 STILL_TIME = 0.25  # s over which that is judged.
 SILENCE = 2.0  # s with no news of a joint after which we give up on seeing it at rest.
-
-_PEAK_SPEED, _PEAK_ACCELERATION = 15 / 8, 10 / math.sqrt(3)  # Of a unit minimum-jerk stroke.
 
 
 @dataclass(frozen=True)
@@ -174,8 +172,8 @@ def _approach(now: Array, skill: Trajectory, bounds: Bounds, rate: float) -> Tra
     speed = np.minimum(APPROACH_SPEED * scale, bounds.velocity / 2)
     seconds = max(
         SHORTEST_APPROACH,
-        (_PEAK_SPEED * way / speed).max(),
-        np.sqrt(_PEAK_ACCELERATION * way / bounds.acceleration).max(),
+        (PEAK_SPEED * way / speed).max(),
+        np.sqrt(PEAK_ACCELERATION * way / bounds.acceleration).max(),
     )
     knots, rest = np.cumsum([0, PAUSE, seconds, PAUSE]), np.zeros((4, len(now)))
     curve = Curve(knots, np.array([now, now, start, start]), rest, rest)

@@ -1,0 +1,61 @@
+"""Statistics of each column of a sampled signal, which tell its movement from its noise."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from handhold.numerics import Array
+from handhold.numerics.jit import kernel
+
+
+class Columns(NamedTuple):
+    """Every array is (d,)."""
+
+    low: Array
+    high: Array
+    noise: Array  # A standard deviation that neither a sharp edge nor a fast wave inflates.
+    roughness: Array  # One that counts edges too, such as those of a jittered clock.
+    quantum: Array  # The smallest step; infinite if there is none.
+    jolt: Array  # The largest second difference.
+    between: Array  # How many rows are far from both extremes.
+
+
+def measure_columns(points: Array) -> Columns:
+    """The statistics of (n, d) `points`, n ≥ 2."""
+    statistics = np.empty((len(Columns._fields), points.shape[1]))
+    _measure(points if points.flags.carray else points.copy(), statistics)
+    return Columns(*statistics)
+
+
+@kernel
+def _measure(x: Array, out: Array) -> None:
+    n = len(x)
+    for c in range(x.shape[1]):
+        low = high = x[0, c]
+        quantum = np.inf
+        for i in range(1, n):
+            step = abs(x[i, c] - x[i - 1, c])
+            low, high = min(low, x[i, c]), max(high, x[i, c])
+            quantum = min(quantum, step if step else np.inf)
+
+        # Of white noise, second differences have a mean size of 1.95 σ. A wave's fourth
+        # differences are a multiple of its second; white noise leaves 10 σ² / 3 beyond that.
+        jolt = sizes = seconds = fourths = both = 0.0
+        for i in range(1, n - 1):
+            second = x[i - 1, c] - 2 * x[i, c] + x[i + 1, c]
+            jolt, sizes = max(jolt, abs(second)), sizes + abs(second)
+            if 1 < i < n - 2:
+                fourth = x[i - 2, c] - 2 * x[i, c] + x[i + 2, c] - 4 * second
+                seconds, fourths = seconds + second**2, fourths + fourth**2
+                both += second * fourth
+        noise = sizes / (1.95 * n)
+        roughness = 0.0
+        if n > 12 and seconds:
+            roughness = np.sqrt(0.3 * max(fourths - both**2 / seconds, 0.0) / (n - 4))
+            noise = min(noise, roughness)
+
+        between = 0
+        for i in range(n):
+            between += abs(x[i, c] - (low + high) / 2) < 0.4 * (high - low)
+        out[0, c], out[1, c], out[2, c], out[3, c] = low, high, noise, roughness
+        out[4, c], out[5, c], out[6, c] = quantum, jolt, between
