@@ -38,7 +38,7 @@ class Channels:
         `units` is one unit for all, one for each, or some by name. `rotations` replaces the ones
         that the names suggest, so `()` means that there are none.
         """
-        names = (names,) if isinstance(names, str) else tuple(map(str, names))
+        names = tuple(map(str, names))
         if repeated := [name for name, times in Counter(names).items() if times > 1]:
             raise HandholdError(f"More than one channel is named {listing(repeated)}. Rename them.")
         if units is None or isinstance(units, str):

@@ -87,6 +87,8 @@ class Trajectory(OnChannels):
             check_size(len(clock), width)
             if names is None:
                 names = [f"q{column}" for column in range(width)]
+            elif isinstance(names, str) and width == 1:
+                names = [names]
             channels = (
                 names if isinstance(names, Channels) else Channels.of(names, units, rotations)
             )
@@ -207,7 +209,7 @@ def _distinct_rows(clock: Array) -> Any:
 
 def _table(values: Any, what: str, rows: int) -> Array:
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     table = numbers(values, what)
     if table.ndim not in (1, 2) or len(table) != rows or not table.size:
         raise HandholdError(f"Expected {what} of shape ({rows}, d), got {table.shape}.")

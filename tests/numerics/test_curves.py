@@ -62,3 +62,11 @@ def test_a_step_is_rounded_without_ringing():
     time = np.linspace(0, 4, 256)
     levels = rest_to_rest(time, np.digitize(time, [1, 2])[:, None] * 0.5)(time)[0][:, 0]
     assert (np.maximum.accumulate(levels) - levels).max() < 0.005
+
+
+def test_a_peak_that_smoothing_would_raise_is_pressed_down_without_a_jolt():
+    time = np.linspace(0, 1, 256)
+    flat_topped = np.minimum(np.sin(np.pi * time) ** 2, 0.99)[:, None]
+    curve = rest_to_rest(time, flat_topped)
+    assert curve.positions.max() <= 0.99
+    assert np.abs(np.diff(curve.accelerations, 2, axis=0)).max() < 0.1 * 2 * np.pi**2

@@ -17,7 +17,6 @@ from handhold.numerics.smoothing import TOLERANCE, smooth_curve
 from handhold.numerics.spline import Curve
 
 SLACK = 0.08  # Of the mean's standard error: smoothing this small cannot be told from chance.
-NOISE_MARGIN = 1.2  # Times the sensors' noise: a curve any closer to the mean would follow it.
 BRIEF = 0.04  # Of the nodes: an idle end this short is left in.
 NOISY_TAKES = 8  # The mean of more takes than this needs less smoothing.
 # Shares of the largest travel. A joint that goes further than the first really moves, and so does
@@ -118,7 +117,7 @@ class Memory:
         played = self.played
         share = TOLERANCE * min(1, np.sqrt(NOISY_TAKES / played.count))
         tolerance = np.maximum(share * np.ptp(played.mean, axis=0), SLACK * played.standard_error)
-        tolerance = np.hypot(tolerance, NOISE_MARGIN * np.sqrt(played.noise / played.count))
+        tolerance = np.maximum(tolerance, np.sqrt(played.noise / played.count))
         return smooth_curve(played.clock, played.mean, tolerance, knots=2 * len(self.moments.clock))
 
     @cached_property

@@ -14,7 +14,7 @@ class Columns(NamedTuple):
     low: Array
     high: Array
     noise: Array  # A standard deviation that neither a sharp edge nor a fast wave inflates.
-    roughness: Array  # One that counts edges too, such as those of a jittered clock.
+    roughness: Array  # One that counts frequent edges too, as a jittered clock makes.
     quantum: Array  # The smallest step; infinite if there is none.
     jolt: Array  # The largest second difference.
     between: Array  # How many rows are far from both extremes.
@@ -52,7 +52,7 @@ def _measure(x: Array, out: Array) -> None:
         roughness = 0.0
         if n > 12 and seconds:
             roughness = np.sqrt(0.3 * max(fourths - both**2 / seconds, 0.0) / (n - 4))
-            noise = min(noise, roughness)
+            noise, roughness = min(noise, roughness), min(2.5 * noise, roughness)
 
         between = 0
         for i in range(n):

@@ -52,6 +52,7 @@ def smooth_curve(
     controls, work = samples.copy(), np.empty((5, samples.shape[1]))
     for channel in np.flatnonzero(high > low):
         _fit_widest(samples[channel], tolerance[channel], work, controls[channel])
+        _press_inside(controls[channel], low[channel], high[channel])
     controls = np.clip(controls.T, low, high)
 
     step = clock[1]
@@ -118,6 +119,24 @@ def _fit_widest(samples: Array, tolerance: float, work: Array, fit: Array) -> No
                 settled = False
         if settled:
             break
+
+
+@kernel
+def _press_inside(fit: Array, low: float, high: float) -> None:
+    """Push each peak that leaves the range back with a wide bump. Clipping it would be a jolt."""
+    n = len(fit)
+    for _ in range(64):
+        worst, excess = 0, 0.0
+        for i in range(3, n - 3):
+            outside = fit[i] - min(max(fit[i], low), high)
+            if abs(outside) > abs(excess):
+                worst, excess = i, outside
+        if abs(excess) <= 1e-7 * (high - low):
+            return
+        before, after = min(int(2 * WIDEST), worst - 2), min(int(2 * WIDEST), n - 3 - worst)
+        for i in range(worst - before, worst + after):
+            s = 1 - (worst - i) / before if i < worst else 1 - (i - worst) / after
+            fit[i] -= 1.2 * excess * s**3 * (10 + s * (6 * s - 15))
 
 
 @kernel
