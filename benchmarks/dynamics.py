@@ -35,7 +35,9 @@ def run():
 def tasks_in_3d():
     """The positions of the six robot tasks, by folder; none without the data."""
     folders = [folder for folder in real_folders() if folder in SIX]
-    return {folder: [take.select("xyz") for take in real_takes(folder)] for folder in folders}
+    return {
+        folder: [take.select(["x", "y", "z"]) for take in real_takes(folder)] for folder in folders
+    }
 
 
 def errors(taught, untaught):

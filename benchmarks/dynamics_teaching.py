@@ -9,7 +9,7 @@ from benchmarks.composing import bent
 from benchmarks.dynamics import stepped, tasks_in_3d
 from benchmarks.lasa import EIGHT, SHAPES, lasa_takes
 from benchmarks.measures import Figure, cpu_time, show, size, split
-from handhold.dynamics.mesh import UNKNOWN, Mesh
+from handhold.dynamics.mesh import Mesh
 from handhold.simulated.reaches import Teacher
 
 SEEDS, COVERED, MOST_TAKES = 20, 0.8, 60
@@ -52,7 +52,8 @@ def regions(sets):
 def gain(skill):
     """Growing a whole region, against the same rollouts with no mesh to stop them."""
     region, bare = skill.region(), Mesh(skill._field)
-    nodes = region._mesh.points()[region._mesh.fates != UNKNOWN]
+    nodes = region._mesh.points()
+    nodes = nodes[region.likelihood(nodes) >= region.threshold]
     full = cpu_time(lambda: bare.arrive(nodes[::20].copy()), 1) * 20
     return full / cpu_time(lambda: skill.region(region.threshold), 1)
 
@@ -115,7 +116,7 @@ def judgement(sets):
             for fault, bad in spoiled(take, extent, rng).items():
                 caught[fault].append(not skill.review(bad).consistent)
         if name in SHAPES:
-            others = [sets[shape][0] for shape in SHAPES if shape != name]
+            others = [lasa_takes(shape)[0] for shape in SHAPES if shape != name]
             caught["other"] += [not skill.review(take).consistent for take in others]
     other = caught.pop("other")
     yield Figure("review keeps good untaught takes", 100 * np.mean(kept), "%", at_least=90)

@@ -11,7 +11,7 @@ from handhold.coordinates import Coordinates
 from handhold.dynamics.field import Field, Track
 from handhold.errors import HandholdError, LimitError, listing
 from handhold.limits import Bounds, Limits, bounds_of
-from handhold.numerics import Array, frozen
+from handhold.numerics import Array
 from handhold.numerics.sampling import interpolate
 from handhold.numerics.smoothing import rest_to_rest
 from handhold.numerics.spline import Curve
@@ -29,7 +29,7 @@ class Controller:
     def __init__(self, coordinates: Coordinates, field: Field, guard: bool, branch: Array) -> None:
         self.coordinates, self.field, self.guard, self.branch = coordinates, field, guard, branch
         self.channels, self.frame = coordinates.channels, field.frame
-        self.goal = frozen(coordinates.decode_path(self.frame.goal[None].copy(), branch)[0].copy())
+        self.goal = coordinates.decode_path(self.frame.goal[None].copy(), branch)[0]
         points = field.memory.points
         self._span = np.array([points.min(axis=(0, 1)), points.max(axis=(0, 1))]) - self.frame.goal
         self._wraps = bool(coordinates.state()["wrapping"])
@@ -37,6 +37,13 @@ class Controller:
 
     def rows(self, postures: ArrayLike, what: str) -> Array:
         """A caller's (d,) posture or (n, d) postures, checked, as (n, d)."""
+        if (  # A control loop's fast path.
+            type(postures) is np.ndarray
+            and postures.shape == self.goal.shape
+            and postures.dtype == float
+            and math.hypot(*postures.tolist()) < MAX_MAGNITUDE
+        ):
+            return postures[None]
         rows, d = np.atleast_1d(numbers(postures, what)), len(self.goal)
         if rows.ndim > 2 or rows.shape[-1] != d:
             raise HandholdError(
@@ -59,12 +66,7 @@ class Controller:
 
     def velocity(self, position: ArrayLike, goal: Posture | None, limits: Limits | None) -> Array:
         """The channels' rates, in the shape of `position`."""
-        # A control loop's fast path for checking one position.
-        tick = type(position) is np.ndarray and position.shape == self.goal.shape
-        if tick and position.dtype == float and math.hypot(*position.tolist()) < MAX_MAGNITUDE:
-            rows = position[None]
-        else:
-            rows, tick = self.rows(position, "the position"), np.ndim(position) < 2
+        rows = self.rows(position, "the position")
         posture, flat_goal = self._goal(goal)
         if self._as_given:
             points = (rows - flat_goal) / self.frame.scale
@@ -76,14 +78,15 @@ class Controller:
             rates = self.coordinates.decode(flat, rates, rates, rows)[1]
         if limits is not None:
             rates = _limited(rows, rates, self._bounds(limits, posture))
-        return rates[0] if tick else rates
+        return rates if np.ndim(position) == 2 else rates[0]
 
     def rollout(
         self, start: Posture, rate: float, goal: Posture | None, limits: Limits | None
     ) -> Trajectory:
         """The way from `start` to the goal, from rest to rest."""
         posture, flat_goal = self._goal(goal)
-        self._bounds(limits, posture)
+        if limits is not None:
+            self._bounds(limits, posture)
         first = self.channels.posture(start, "the start")
         if missing := [self.channels.names[c] for c in np.flatnonzero(np.isnan(first))]:
             raise HandholdError(f"The start lacks {listing(missing)}. Give every channel.")
@@ -104,7 +107,7 @@ class Controller:
         return play(in_channels, end, self.channels, rate=rate, limits=limits, knots=knots)
 
     def _smoothed(self, track: Track, first: Array, goal: Array) -> Curve:
-        """A curve in flat coordinates along the track, that starts exactly at the posture `first`."""
+        """A curve along the track, in flat coordinates, from exactly the posture `first`."""
         time, usual = track.time, self.field.memory.duration
         end = max(time[-1], SHORTEST * usual)
         even = np.linspace(0, 1, min(math.ceil(KNOTS * end / usual), MOST_KNOTS))

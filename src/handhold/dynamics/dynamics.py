@@ -131,7 +131,7 @@ class Dynamics(Skill):
     @property
     def goal(self) -> Array:
         """(d,) the mean of the takes' ends."""
-        return self._controller.goal
+        return frozen(self._controller.goal.copy())
 
     @property
     def duration(self) -> float:

@@ -21,11 +21,17 @@ _USE_MOTION = "Learn them as a Motion instead: without --dynamics, or with hh.Mo
 def fit(coordinates: Coordinates, memory: Memory) -> Field:
     """The smoothest field that follows the takes from start to end."""
     frame = Frame(coordinates, memory)
+    turns = (frame.paths * frame.scale)[..., frame.plain :]
+    if np.abs(np.diff(turns, axis=1)).max(initial=0) > np.pi:  # The logarithm has wrapped.
+        raise HandholdError(
+            "The takes loop: they rotate by a full turn or more, and a skill that goes by position "
+            f"alone cannot tell one turn from the next. {_USE_MOTION}"
+        )
     scatter = weighted_quantile(np.linalg.norm(frame.paths[:, -1], axis=1), memory.weights)
     if scatter > SCATTER:
         raise HandholdError(
             f"The takes have no common goal: their ends lie about {scatter:.0%} of the motion's "
-            f"size from their mean, and {SCATTER:.0%} is the most that can be bridged. {_USE_MOTION}"
+            f"size from their mean, and at most {SCATTER:.0%} can be bridged. {_USE_MOTION}"
         )
     field = Field(frame, memory, REACH)
     skipped = skipped_share(field)

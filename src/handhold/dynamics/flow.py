@@ -58,7 +58,7 @@ def flow(table: Array, settings: Array, x: Array, work: Array, way: Array) -> tu
     speed = min(speed, LONGEST_STEP * reach * LOOP_RATE)
     landing = settings[LANDING] * radius  # So that near the goal, velocity = −gain · position.
     speed *= landing / math.sqrt(speed**2 + landing**2)
-    if not settings[GUARDED]:
+    if not settings[GUARDED] or radius < PINNED * reach:  # Straight at the goal needs no guard.
         return speed, math.inf
     margin = MARGIN + max(behind, afar / 2) * (MARGIN_BEHIND - MARGIN)
     return speed, guard(table, reach, distance, margin, speed / LOOP_RATE, x, work, way)

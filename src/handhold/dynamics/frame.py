@@ -24,6 +24,7 @@ class Frame:
 
     Attributes:
         plain: How many coordinates come before the rotations, on both sides.
+        size: One size, in units of the memory's scale.
         scale: (dims,) one size, in each coordinate's own unit.
         paths: (m, n, dims) the remembered paths.
     """
@@ -38,7 +39,8 @@ class Frame:
         offsets = self._as_signed(memory)
         scale = np.delete(memory.scale, coordinates.quaternions[:, 0])
         sizes = np.linalg.norm(np.ptp(offsets, axis=1) / scale, axis=1)
-        self.scale = scale * np.average(sizes, weights=memory.weights * sizes)
+        self.size = float(np.average(sizes, weights=memory.weights * sizes))
+        self.scale = scale * self.size
         self.paths = offsets / self.scale
 
         # Of q and −q, the one is meant that lies on the side of the middle of the takes' turns.

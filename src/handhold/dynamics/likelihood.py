@@ -20,7 +20,9 @@ class Likelihood:
     """
 
     def __init__(self, field: Field) -> None:
-        self.spread = SPREAD * float(np.linalg.norm(np.ptp(field.paths, axis=1), axis=1).max())
+        largest = np.linalg.norm(np.ptp(field.paths, axis=1), axis=1).max()
+        merged = field.memory.scatters.sum() / (field.memory.count * field.paths.shape[2])
+        self.spread = math.sqrt((SPREAD * largest) ** 2 + merged / field.frame.size**2)
         parts = field.components
         stride = max(int(self.spread / parts.lengths.max() / 1.5), 1)  # Closer adds nothing.
         self.centres, self._to_go = parts.centres[::stride], parts.to_go[::stride]

@@ -11,13 +11,14 @@ from handhold.errors import HandholdError
 from handhold.numerics import Array
 from handhold.numerics.sampling import bin_means, interpolate
 from handhold.skill import State
-from handhold.takes import prepare
+from handhold.takes import CRAWL, Prepared, prepare
 from handhold.trajectory import Trajectory
 
 MOST_PATHS = 24  # Bounds the file and the cost of a query. Past it, the two most alike merge.
 POINTS = 200  # On each path.
 TIME_SHARE = 0.2  # Of the points, spread evenly in time. The rest are spread evenly in length.
 TURN_SCALE = 2.5  # A hand minds its place more than its tilt, so a turn counts this much less.
+TINY = 0.04  # Of the motion's size.
 JITTER = 0.015  # A path that loses more of its length with half the samples is noisy.
 STRAY_END = 4.0  # Times the median miss: an end further out than this does not move the goal.
 
@@ -33,6 +34,23 @@ def weighted_quantile(values: Array, weights: Array, share: float = 0.5) -> floa
     total = np.cumsum(weights[order])
     below, above = (np.searchsorted(total, total[-1] * share, side) for side in ("left", "right"))
     return float(values[order[below]] + values[order[above]]) / 2
+
+
+def _scale(take: Prepared, coordinates: Coordinates) -> Array:
+    """What a large movement is in each coordinate."""
+    scale, extent = take.activity.scale.copy(), np.ptp(take.points, axis=0)
+    scale[coordinates.quaternions] *= TURN_SCALE
+
+    # Tiny channels that work while the large ones rest are in another unit, and get their own.
+    tiny = (extent > 0) & (extent < TINY * scale) & (None in coordinates.channels.units)
+    tiny[coordinates.quaternions] = False
+    if tiny.any():
+        steps = np.diff(bin_means(take.time, take.points, 64), axis=0)
+        speed = np.linalg.norm(steps / scale, axis=1)
+        alone = np.abs(steps[speed < CRAWL * speed.mean()].sum(axis=0)) > extent / 2
+        if (tiny & alone).any():
+            scale[tiny] = np.linalg.norm(extent[tiny])
+    return scale
 
 
 def _without_jitter(time: Array, points: Array, scale: Array) -> tuple[Array, Array]:
@@ -54,6 +72,7 @@ class Memory:
     points: Array  # (m, POINTS, size)
     weights: Array  # (m,) how many takes each path stands for.
     firsts: Array  # (m,) how many takes were taught before its first.
+    scatters: Array  # (m,) the summed squares by which its takes' starts differ from its own.
     scale: Array  # (size,) what a large movement is in each coordinate.
 
     @classmethod
@@ -61,13 +80,11 @@ class Memory:
         cls, take: Trajectory, coordinates: Coordinates, beside: "Memory | None" = None
     ) -> "Memory":
         """The memory of one take, with its angles on the branch of the memory `beside`."""
-        prepared = prepare(take, coordinates, near=beside and beside.points[0])
-        points, scale = prepared.points.copy(), prepared.activity.scale.copy()
-        scale[coordinates.quaternions] *= TURN_SCALE
-        for columns in coordinates.quaternions if beside else ():
-            assert beside
-            if points[-1, columns] @ beside.goal[columns] < 0:  # Takes agree at their ends.
-                points[:, columns] *= -1
+        prepared = prepare(take, coordinates, near=beside.points[0] if beside else None)
+        points, scale = prepared.points.copy(), _scale(prepared, coordinates)
+        for columns in coordinates.quaternions:
+            if beside and points[-1, columns] @ beside.goal[columns] < 0:
+                points[:, columns] *= -1  # Takes agree at their ends, wherever they start.
 
         time, points = _without_jitter(prepared.time, points, scale)
         length = arc_length(points / scale)
@@ -75,7 +92,7 @@ class Memory:
         even = np.linspace(0, progress[-1], POINTS)
         times = np.interp(even, progress, time)
         points = interpolate(time, points, times, cubic=True)
-        return cls(times[None], points[None], np.ones(1), np.zeros(1), scale)
+        return cls(times[None], points[None], np.ones(1), np.zeros(1), np.zeros(1), scale)
 
     @property
     def count(self) -> int:
@@ -101,13 +118,14 @@ class Memory:
             np.concatenate([self.points, later.points]),
             np.concatenate([self.weights, later.weights]),
             np.append(self.firsts, self.count),
+            np.concatenate([self.scatters, later.scatters]),
             self.scale + (later.scale - self.scale) / (self.count + 1),
         )
         return memory._merged() if len(memory.weights) > MOST_PATHS else memory
 
     def only(self, paths: Array | list[int]) -> "Memory":
         """The paths that an index or a mask picks."""
-        parts = ("times", "points", "weights", "firsts")
+        parts = ("times", "points", "weights", "firsts", "scatters")
         return replace(self, **{part: getattr(self, part)[paths] for part in parts})
 
     def _merged(self) -> "Memory":
@@ -121,6 +139,8 @@ class Memory:
         memory = self.only([path for path in range(len(outlines)) if path != dropped])
         memory.weights[kept] += self.weights[dropped]
         share = self.weights[dropped] / memory.weights[kept]
+        gap = (self.points[dropped, 0] - self.points[kept, 0]) / self.scale
+        memory.scatters[kept] += self.scatters[dropped] + share * self.weights[kept] * gap @ gap
         memory.times[kept] += share * (self.times[dropped] - self.times[kept])
         memory.points[kept] += share * (self.points[dropped] - self.points[kept])
         return memory
@@ -138,6 +158,7 @@ class Memory:
             1 <= m <= MOST_PATHS
             and memory.weights.min() >= 1
             and memory.firsts[0] == 0
+            and memory.scatters.min() >= 0
             and memory.scale.min() > 0
             and np.diff(memory.times).min() > 0
             and np.ptp(memory.points, axis=1).any(axis=1).all()

@@ -3,7 +3,7 @@
 from itertools import product
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from handhold.dynamics.field import Field
 from handhold.dynamics.flow import PINNED, REACH, flow
@@ -14,20 +14,20 @@ from handhold.numerics.jit import kernel
 STEP = 0.012  # Sizes a step.
 PATIENCE = 4.0  # Times the steps along the longest take: then a start has not arrived.
 STALLED = 0.03  # Of the full speed: slower than this, a start is at a false goal.
-ARRIVES, UNKNOWN, FAILS = 1, 0, -1
+UNKNOWN, UNLIKELY, ARRIVES, FAILS = range(4)  # The fates of a node.
 
 
 class Mesh:
     """An even grid of nodes, and what is known of each. By default it has none.
 
-    A rollout stops as soon as it enters a cell whose corners all share one fate.
+    A rollout stops as soon as it enters a cell whose corners all arrive, or all fail.
     """
 
     def __init__(self, field: Field, box: ArrayLike = ((), ()), side: float = 1.0) -> None:
         low, high = np.array(box, dtype=float) / side
         self.field, self.side, self.low = field, side, np.floor(low) * side
         self.shape = (np.ceil(high) - np.floor(low) + 1).astype(np.intp)
-        self.fates = np.full(self.shape.prod(), UNKNOWN, np.int8)
+        self.fates = np.full(self.shape.prod(), UNLIKELY, np.intp)
         corners = np.array(list(product((0, 1), repeat=len(self.shape))), np.intp)
         self._corners = corners @ (self.shape.prod() // self.shape.cumprod())
 
@@ -36,65 +36,83 @@ class Mesh:
         indices = np.indices(self.shape.tolist()).reshape(len(self.shape), -1)
         return np.ascontiguousarray(self.low + self.side * indices.T)
 
-    def arrive(self, points: Array, nodes: Indices | None = None) -> Mask:
-        """Whether each point arrives. If they are `nodes`, each fate helps the ones after it."""
+    def verify(self, nodes: Indices) -> Mask:
+        """Whether each of the likely nodes arrives. Each one's fate helps those after it."""
+        self.fates[nodes] = UNKNOWN
+        return self._follow(self.points()[nodes], nodes)
+
+    def arrive(self, points: Array) -> Mask:
+        """Whether each of (n, dims) points arrives."""
+        return self._follow(points, np.empty(0, np.intp))
+
+    def _follow(self, points: Array, nodes: Indices) -> Mask:
         field, arrived = self.field, np.zeros(len(points), dtype=bool)
-        nodes = np.full(len(points), -1, np.intp) if nodes is None else nodes
+        trail = np.empty(int(PATIENCE * (field.length + 1) / STEP), np.intp)
         model = field.table, field.unguarded, field.room(), np.zeros((3, points.shape[1]))
         grid = self.low, self.side, self.shape, self._corners, self.fates
-        _arrive(*model, *grid, int(PATIENCE * (field.length + 1) / STEP), points, nodes, arrived)
+        _follow(model, grid, points, nodes, trail, arrived)
         return arrived
 
 
 @kernel
-def _arrive(
-    table: Array,
-    settings: Array,
-    work: Array,
-    state: Array,
-    low: Array,
-    side: float,
-    shape: Indices,
-    corners: Indices,
-    fates: NDArray[np.int8],
-    steps: int,
+def _follow(
+    model: tuple[Array, Array, Array, Array],
+    grid: tuple[Array, float, Indices, Indices, Indices],
     points: Array,
     nodes: Indices,
+    trail: Indices,
     arrived: Mask,
 ) -> None:
+    """Roll out from each point, noting in `trail` the cells on the way."""
+    (table, settings, work, state), (low, side, shape, corners, fates) = model, grid
     x, way, before = state[0], state[1], state[2]
     for row in range(len(points)):
         for c in range(len(x)):
             x[c] = points[row, c]
-        fate = UNKNOWN
-        for step in range(steps):
-            fate = _fate_of_cell(low, side, shape, corners, fates, x)
-            if fate != UNKNOWN:
-                break
-            flow(table, settings, x, work, way)
+        for step in range(len(trail)):
+            trail[step] = _cell(low, side, shape, x)
+            fate = _shared_fate(fates, corners, trail[step])
             if dot(x, x, len(x)) < (PINNED * settings[REACH]) ** 2:
                 fate = ARRIVES
-            if fate == ARRIVES or dot(way, way, len(x)) < STALLED**2:
+            if fate >= ARRIVES:
+                break
+            flow(table, settings, x, work, way)
+            if dot(way, way, len(x)) < STALLED**2:
                 break
             for c in range(len(x)):  # Adams–Bashforth, as in a rollout.
                 x[c] += STEP * (way[c] + (way[c] - before[c]) / 2 * (step > 0))
                 before[c] = way[c]
         arrived[row] = fate == ARRIVES
-        if nodes[row] >= 0:
+        if len(nodes):
             fates[nodes[row]] = ARRIVES if arrived[row] else FAILS
+            if not arrived[row]:
+                _give_up(fates, corners, trail[:step])
 
 
 @kernel
-def _fate_of_cell(
-    low: Array, side: float, shape: Indices, corners: Indices, fates: NDArray[np.int8], x: Array
-) -> int:
+def _cell(low: Array, side: float, shape: Indices, x: Array) -> int:
+    """The first corner of the cell that holds x, or −1 off the mesh."""
     cell = 0
     for c in range(len(shape)):
         place = (x[c] - low[c]) / side
         if not 0 <= place < shape[c] - 1:
-            return UNKNOWN
+            return -1
         cell = cell * shape[c] + int(place)
+    return cell
+
+
+@kernel
+def _shared_fate(fates: Indices, corners: Indices, cell: int) -> int:
     for corner in corners:
-        if fates[cell + corner] != fates[cell]:
+        if cell < 0 or fates[cell + corner] != fates[cell]:
             return UNKNOWN
     return fates[cell]
+
+
+@kernel
+def _give_up(fates: Indices, corners: Indices, trail: Indices) -> None:
+    """No rollout starts at an unlikely node, so those take the fate of one that failed by them."""
+    for cell in trail:
+        for corner in corners:
+            if cell >= 0 and fates[cell + corner] == UNLIKELY:
+                fates[cell + corner] = FAILS

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from handhold.dynamics.memory import arc_length, weighted_quantile
-from handhold.numerics import Array
+from handhold.numerics import Array, Mask
 from handhold.numerics.sampling import interpolate, smoothstep
 
 PIECE = 0.75  # Of the guard's reach: the longest piece. Its argument needs stones reach / 4 apart.
@@ -35,6 +35,11 @@ class Components(NamedTuple):
     def centres(self) -> Array:
         """(K, dims) mean positions."""
         return self.stones[:, 1]
+
+    @property
+    def leading(self) -> Mask:
+        """(K,) whether each is the first of its take."""
+        return self.gone < self.lengths
 
 
 def lay(times: Array, paths: Array, weights: Array, reach: float) -> Components:

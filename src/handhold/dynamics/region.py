@@ -68,7 +68,7 @@ class Region:
         points = self._mesh.points()
         nodes = np.flatnonzero(self.likelihood(points) >= self.threshold)
         nodes = nodes[np.argsort(self.likelihood.way_home(points[nodes]), kind="stable")]
-        self._nodes = points[nodes[self._mesh.arrive(points[nodes], nodes)]]
+        self._nodes = points[nodes[self._mesh.verify(nodes)]]
 
     def __repr__(self) -> str:
         return f"<Region: volume {self.volume:.4g}, threshold {self.threshold:g}>"

@@ -9,6 +9,7 @@ from handhold.dynamics.control import Controller
 from handhold.dynamics.region import Region
 from handhold.errors import HandholdError, unknown
 from handhold.numerics import Array, Indices, Mask
+from handhold.numerics.distances import square_distances
 
 STRATEGIES = ("coverage", "likelihood")
 MOST_SUGGESTIONS = 100
@@ -24,7 +25,13 @@ def suggest(controller: Controller, region: Region, n: int, workspace: Any, stra
     if strategy not in STRATEGIES:
         raise unknown("strategy", strategy, STRATEGIES)
     postures = _samples(controller, workspace)
-    points, width = controller.enter(postures), float(region.likelihood.falloff(region.threshold))
+    width = float(region.likelihood.falloff(region.threshold))
+    if strategy == "likelihood":  # In many dimensions, hardly a sample lies by the region's rim.
+        rim = controller.postures(
+            _towards(region.likelihood.centres, controller.enter(postures), width)
+        )
+        postures = np.vstack([postures, np.clip(rim, postures.min(axis=0), postures.max(axis=0))])
+    points = controller.enter(postures)
     outside = ~region.holds(points)
     candidates = _candidates(region, points, outside, width, strategy, n)
     covers = _near_way_home(points[candidates], points[outside], width)
@@ -53,6 +60,14 @@ def _candidates(
     if strategy == "likelihood":
         return eligible[:CANDIDATES]
     return eligible[:: -(-len(eligible) // CANDIDATES)]
+
+
+def _towards(centres: Array, points: Array, width: float) -> Array:
+    """The points, drawn in to between one and two widths from their nearest centres."""
+    nearest = centres[square_distances(points, centres).argmin(axis=1)]
+    distances = np.maximum(np.linalg.norm(points - nearest, axis=1), width)
+    shares = np.minimum(width * np.linspace(1, 2, len(points)) / distances, 1)
+    return nearest + shares[:, None] * (points - nearest)
 
 
 def _near_way_home(starts: Array, points: Array, width: float) -> Array:

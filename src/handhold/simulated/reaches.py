@@ -56,7 +56,7 @@ class Teacher:
         miss = 0.002 * done * random.normal(size=self.dims)
         noise = 5e-5 * random.normal(size=path.shape)
         positions = self.goal + path + self.sloppiness * (wander + miss + noise)
-        return Trajectory(time, positions, "xyz"[: self.dims], units="m")
+        return Trajectory(time, positions, ["x", "y", "z"][: self.dims], units="m")
 
     def takes(self, count: int, seed: int = 0) -> list[Trajectory]:
         """Takes from random starts in the workspace."""
