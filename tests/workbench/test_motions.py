@@ -19,7 +19,7 @@ def both_arms(bench):
 def test_a_drag_teaches_one_limb_and_the_robot_goes_back(bench, nao):
     scene = bench.motions
     raise_arm(bench, "left")
-    assert scene.note == ("Learned from 1 take.", False)
+    assert scene.note == ("Added 1 take.", False)
     assert {name[0] for name in scene.shelf.skill.moving} == {"L"}
     assert scene.puppet.guide.posture == pytest.approx(nao.home, abs=1e-6)
 
@@ -29,6 +29,12 @@ def test_a_drag_teaches_one_limb_and_the_robot_goes_back(bench, nao):
     raise_arm(bench, "left", higher=0.02)
     assert scene.shelf.skill.count == 2
     assert drawn(bench, "spread/0") is not None
+
+
+def test_a_pause_in_mid_drag_is_kept_as_a_hold(bench):
+    path = raising(bench.motions, "left")
+    drag(bench, np.insert(path, 12, [path[12]] * 80, axis=0), "left hand")
+    assert bench.motions.shelf.skill.duration > 4
 
 
 def test_playback_goes_through_the_motion_and_ends(bench):

@@ -33,10 +33,10 @@ def test_a_click_plays_from_there_and_sets_the_download(bench, scene):
     assert path[[0, -1]] == pytest.approx(np.array([[0.3, 0.2], GOAL[:2]]), abs=1e-3)
 
 
-def test_a_pause_in_mid_stroke_is_no_gap(bench, scene):
+def test_a_pause_in_mid_stroke_is_cut_short(bench, scene):
     for index, event in enumerate(drags(scene, stroke((-0.3, 0.15)))):
         scene.drag(event, now=0.05 * index + 2.0 * (index > 12))
-    assert scene.shelf.skill.count == 1
+    assert scene.shelf.skill.duration < 1.5
 
 
 def test_a_slip_of_the_mouse_is_no_take(bench, scene):

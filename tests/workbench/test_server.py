@@ -39,12 +39,10 @@ def websocket(server, origin):
 
 
 def test_it_listens_on_loopback_alone(server):
-    connection = {}
     with websocket(server, "http://127.0.0.1:{port}") as page:
         page.recv()
-        connection |= server._websock_server._live_connections
-    listeners = next(iter(connection.values())).server.sockets
-    assert [socket.getsockname()[0] for socket in listeners] == ["127.0.0.1"]
+        *_, connection = server._websock_server._live_connections.values()
+    assert [socket.getsockname()[0] for socket in connection.server.sockets] == ["127.0.0.1"]
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1:8080", "localhost:9000"])
@@ -88,7 +86,6 @@ def test_a_request_to_share_is_ignored(server):
         websocket(server, "http://127.0.0.1:{port}") as page,
     ):
         submit.return_value.add_done_callback.side_effect = lambda _: handled.set()
-        submit.side_effect = lambda job: submit.return_value
         for kind in ("ShareUrlRequest", "ShareUrlDisconnect"):
             page.send(msgspec.msgpack.encode({"type": kind}))
         assert handled.wait(60)

@@ -7,6 +7,7 @@ from handhold.formats.writing import SUFFIXES
 from handhold.simulated.gestures import NAO_GESTURES, Gesture
 from handhold.simulated.reaches import Teacher
 from handhold.workbench import cards, transfers
+from handhold.workbench.chart import chart
 from handhold.workbench.transfers import File, skill_download, trajectory_download
 from tests.workbench.hands import press, raise_arm, turn_to
 
@@ -35,7 +36,7 @@ def relabelled(take, names=None, units=None, factor=1.0):
 def test_recordings_teach_what_the_library_learns_from_them(bench):
     takes = WAVE.takes(3)
     for take in takes:
-        assert upload(bench, table(take)) == ("Learned from 1 take.", False)
+        assert upload(bench, table(take)) == ("Added 1 take.", False)
     expected = hh.Motion.learn(takes).trajectory().positions
     assert bench.scene.shelf.skill.trajectory().positions == pytest.approx(expected, abs=1e-5)
 
@@ -124,6 +125,12 @@ def test_names_stay_text_in_the_page(bench):
     upload(bench, File(MARKUP, b""))
     assert "&lt;script&gt;" in cards.banner(bench.scene)
     assert "<script" not in cards.question(bench.scene) + cards.banner(bench.scene)
+
+
+def test_a_joints_name_stays_text_in_the_plots():
+    motion = hh.Motion.learn([relabelled(Teacher().takes(1)[0], [MARKUP, "y"], "rad")])
+    time = np.linspace(0, motion.duration)
+    assert "<figcaption>&lt;script&gt;" in chart(motion, motion.at(time)[0], motion.spread(time))
 
 
 def test_a_saved_skill_opens_in_the_scene_that_suits_it(bench):

@@ -17,7 +17,9 @@ from handhold.workbench.stage import BLUE, GREEN, INK, ORANGE, RED, UP, Drag, St
 from handhold.workbench.store import Store
 
 CHANNELS = Channels.of(["x", "y"], "m")  # Of a skill that begins with a stroke.
-EVENT = 0.05  # s between the events of a drag, at the least. None come while the pointer rests.
+# Seconds between the events of a drag. They are sent at 20 Hz, may arrive in a burst, and stop
+# while the pointer rests. A flow cannot wait at a point, so such a pause is cut short.
+INTERVAL = (0.025, 0.2)
 SHORTEST = 0.02  # m of paper: a stroke within this is a slip of the mouse.
 GRID = (96, 72)  # Points of the paper at which the region is asked for.
 ZOOM = 8  # Pixels for each of them, so that the outline is smooth.
@@ -80,9 +82,7 @@ class PlaneScene(Scene):
             self._stroke, self.note = [(now, drag.grip[:2].clip(-CORNER, CORNER))], Note()
         if not self._stroke:
             return
-        last, before = self._stroke[-1]
-        self._stroke += [(held, before) for held in np.arange(last + EVENT, now - EVENT, EVENT)]
-        self._stroke.append((max(now, self._stroke[-1][0] + EVENT / 2), point))
+        self._stroke.append((now, point))
         times, points = map(np.array, zip(*self._stroke, strict=True))
         self.stage.lines("stroke", [lifted(points, 3)], ORANGE, 4)
         # viser draws an arrow from the grip to the pointer, so the grip is kept under the pointer.
@@ -110,7 +110,8 @@ class PlaneScene(Scene):
         if np.ptp(points, axis=0).max() < SHORTEST:
             raise HandholdError("That stroke is too short to learn from. Draw a longer one.")
         channels = self.shelf.skill.channels if self.shelf.skill else CHANNELS
-        self.offer([Trajectory(times, self.window.from_paper(points), channels)])
+        clock = np.cumsum(np.diff(times, prepend=times[0]).clip(*INTERVAL))
+        self.offer([Trajectory(clock, self.window.from_paper(points), channels)])
 
     def _return(self) -> Script:
         self._dot.visible = False

@@ -159,7 +159,7 @@ class Scene(ABC):
         yield from self._return()
 
     def _report(self, outcome: Outcome, before: str = "") -> None:
-        taught = f"Learned from {counted(outcome.taught, 'take')}." if outcome.taught else ""
+        taught = f"Added {counted(outcome.taught, 'take')}." if outcome.taught else ""
         faults = outcome.faults[:MOST_FAULTS]
         if more := len(outcome.faults) - len(faults):
             faults.append(f"{counted(more, 'more take')} could not be used.")
