@@ -180,3 +180,8 @@ def test_an_unused_gripper_that_drifts_is_no_movement():
     take = logged(ARM | {"gripper": lambda t: 0.003 * np.sin(t)}, 10.0, noise=1e-5)
     assert span(take) == pytest.approx((3, 5), abs=0.15)
     assert hh.Motion.learn([take]).moving == ("shoulder", "elbow")
+
+
+def test_a_logged_pause_after_a_brisk_stop_is_no_gap():
+    take = logged({"x": lambda t: 1 + np.minimum(t, 1) + np.maximum(t - 3, 0)}, 4.0, noise=0)
+    assert span(take) == pytest.approx((0, 4))

@@ -105,7 +105,7 @@ def _check_gaps(time: Array, points: Array, scale: Array) -> None:
         return
     usual = np.median(steps)
     moved = (np.abs(np.diff(points, axis=0)) / scale).max(axis=1)
-    for row in np.flatnonzero(steps > max(LONG_GAP, 10 * usual)):
+    for row in np.flatnonzero((steps > max(LONG_GAP, 10 * usual)) & (moved > 0)):
         sides = points.take([row - 5, row, row + 1, row + 6], axis=0, mode="clip") / scale
         under_way = np.abs(sides[::2] - sides[1::2]).max(axis=1).min() > 5 * CRAWL * moved.mean()
         if moved[row] > UNDER_WAY or (under_way and steps[row] > 0.25 * usual * len(steps)):
