@@ -83,7 +83,10 @@ def coverage():
         lessons = [lesson(Teacher(), strategy, seed) for seed in range(SEEDS)]
         counts[strategy] = np.mean([count for count, _ in lessons])
         kept += [verdict for _, verdicts in lessons for verdict in verdicts if strategy != "random"]
-        yield Figure(f"simulated teacher, takes to cover 80%: {strategy}", counts[strategy])
+        capped = sum(count == MOST_TAKES for count, _ in lessons)
+        name = f"simulated teacher, takes to cover 80%: {strategy}"
+        note = f"{capped} of {SEEDS} stopped at {MOST_TAKES}" if capped else ""
+        yield Figure(name, counts[strategy], note=note)
     yield Figure("  coverage / random", counts["coverage"] / counts["random"], "×", at_most=0.5)
     yield Figure("review keeps takes from suggested starts", 100 * np.mean(kept), "%", at_least=99)
 

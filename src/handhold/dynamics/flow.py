@@ -49,7 +49,6 @@ def flow(table: Array, settings: Array, x: Array, work: Array, way: Array) -> tu
     reach, radius = settings[REACH], math.sqrt(dot(x, x, len(x))) + 1e-100
     distance = _survey(table, reach, x, work)
     slowness = _regress(table, reach, distance, x, work, way)
-
     _pin(reach, distance, radius, x, way)
 
     behind = min(max((distance / radius - BEHIND) / (1 - BEHIND), 0.0), 1.0) ** 2

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from handhold.checks import shaped
+from handhold.checks import MAX_ROWS, shaped
 from handhold.coordinates import Coordinates
 from handhold.errors import HandholdError
 from handhold.numerics import Array
@@ -18,7 +18,7 @@ MOST_PATHS = 24  # Bounds the file and the cost of a query. Past it, the two mos
 POINTS = 200  # On each path.
 TIME_SHARE = 0.2  # Of the points, spread evenly in time. The rest are spread evenly in length.
 TURN_SCALE = 2.5  # A hand minds its place more than its tilt, so a turn counts this much less.
-TINY = 0.04  # Of the motion's size.
+TINY = 0.04  # Of the motion's size: a channel with less range may be in another unit.
 JITTER = 0.015  # A path that loses more of its length with half the samples is noisy.
 STRAY_END = 4.0  # Times the median miss: an end further out than this does not move the goal.
 
@@ -156,7 +156,7 @@ class Memory:
         memory = cls(*(shaped(state[part], shapes.get(part, (m,)), part) for part in parts))
         if not (
             1 <= m <= MOST_PATHS
-            and memory.weights.min() >= 1
+            and 1 <= memory.weights.min() <= memory.weights.sum() <= MAX_ROWS
             and memory.firsts[0] == 0
             and memory.scatters.min() >= 0
             and memory.scale.min() > 0

@@ -25,7 +25,7 @@ ASIDE = 0.8  # A point this far from the takes, as a share of its way home, is o
 SETTING_OFF = 0.25  # Over its first stretch, a take's speed tells of its start and not the place.
 
 # What even a steady teacher varies by, and the √(Σ e² / Σ S) that scores 1.
-HEADING_NOISE, HEADING_LIMIT = 0.3, 1.15  # rad
+HEADING_NOISE, HEADING_LIMIT = 0.3, 1.2  # rad
 PACE_NOISE, PACE_LIMIT = 0.25, 1.17  # Log of the speed.
 
 # What else scores 1.
@@ -66,6 +66,9 @@ def _findings(field: Field, take: Memory) -> Iterator[Finding]:
     away = 1 - np.exp(-(radii**2) / (2 * HOME**2))
     same_side = np.maximum(1 - distances / (ASIDE * radii + 1e-12), 0)
     clock = np.interp(new.gone, arc_length(bent_home(path)), time)
+    # Much longer or shorter takes pass a place at another stage, and tell less about it.
+    ratios = (known.gone + known.to_go) / new.lengths.sum()
+    nearness *= np.minimum(ratios, 1 / ratios) ** 2
     for score, row, words in (
         _heading(known, new, nearness, away * same_side),
         _pace(known, new, nearness),
