@@ -71,6 +71,8 @@ def measure(skill, starts, take):
     inside = skill.region().contains(starts)
     clear = np.array([succeeds(skill, start) for start in starts])
     straight = [clearance(np.linspace(start, GOAL, 100)) > 0 for start in starts[inside]]
+    cells = np.random.default_rng(0).permutation(skill.region().cells)[:TRIALS]
+    anywhere = [succeeds(skill, cell) for cell in cells if clearance(cell[None]) > 0]
     return {
         "takes": skill.count,
         "volume of the region, litres": 1000 * skill.region().volume,
@@ -78,6 +80,7 @@ def measure(skill, starts, take):
         "% of starts in it that are clear": float(100 * clear[inside].mean()),
         "  by a straight line instead": float(100 * np.mean(straight)),
         "% of starts outside it that are clear": float(100 * clear[~inside].mean()),
+        "% clear from all over the region": float(100 * np.mean(anywhere)),
         "gap under physics, newest start, mm": 1000
         * clearance(on_the_robot(skill, take.positions[0])),
     }

@@ -3,7 +3,6 @@
 import argparse
 import io
 from contextlib import contextmanager
-from itertools import zip_longest
 from pathlib import Path
 
 import matplotlib.style
@@ -34,7 +33,7 @@ def print_table(title, rows):
         [str(label), *(f"{value:.3g}" if isinstance(value, float) else str(value) for value in row)]
         for label, row in rows.items()
     ]
-    first, *widths = (max(map(len, column)) for column in zip_longest(*lines, fillvalue=""))
+    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
     print(f"\n{title}")
     for label, *cells in lines:
         print(label.ljust(first), *map(str.rjust, cells, widths), sep="  ")

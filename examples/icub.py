@@ -17,7 +17,7 @@ HAND = "l_hand"
 RATE = 50.0  # Hz
 SETTLING = 0.5  # s in which the hand catches up with the pull.
 WANDER, MISS = 0.008, 0.001  # m: a usual teacher's deviation on the way, and at the goal.
-UPPER_BODY = np.array([[0.0, 0.19, -0.01], [-0.25, -0.33, 0.48]])  # m: two corners of the view.
+UPPER_BODY = np.array([[0.0, 0.19, -0.01], [-0.27, -0.35, 0.48]])  # m: two corners of the view.
 
 
 @cache

@@ -1,13 +1,14 @@
 """Gribovskaya, d'Halluin and Billard, §III: four simulated teachers teach an iCub ping-pong.
 
-The robot asks for each start and reviews each take, and the teacher discards those that it
-questions. Less skilled teachers wander more, and give more of the paper's two kinds of outlier:
-another shape, or a distorted speed. Random starts are the control.
+The robot asks for each start and reviews each take. Asked about one, the teacher keeps it if it
+went as meant. Less skilled teachers wander more, and give more of the paper's two kinds of
+outlier: another shape, or a distorted speed. Random starts are the control.
 """
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import count
 
 import numpy as np
 
@@ -24,7 +25,6 @@ CHOP = np.array([0.04, 0.06, 0.14])  # The same for a stroke that comes down on 
 WORKSPACE = np.array([[-0.22, -0.30, 0.04], [-0.13, -0.18, 0.26]])
 FIRST_STARTS = (-0.18, -0.24, 0.13), (-0.17, -0.25, 0.17)
 TAKES = 6
-MOST_TRIES = 20
 STALL = 4.0  # Times as slow, over the middle third of a take.
 # Each teacher's sloppiness, and the tries that go wrong.
 TEACHERS = {
@@ -71,19 +71,19 @@ def go_on(first_takes, teacher, slips, strategy, rng):
     session = Session(lesson := Lesson(hh.Dynamics))
     lesson.learn(first_takes, keep_all=True)
     session.measure()
-    for attempt in range(MOST_TRIES):
-        if lesson.skill.count == TAKES:
-            break
+    attempts = count()
+    while lesson.skill.count < TAKES:
         if strategy == "random":
             start = rng.uniform(*WORKSPACE)
         else:
             [start] = lesson.suggest(workspace=WORKSPACE, strategy=strategy)
-        kind = slips.get(attempt, "good")
+        kind = slips.get(next(attempts), "good")
         lesson.offer(KINDS[kind](teacher, start, rng))
         session.questioned[kind].append(bool(lesson.question))
-        if lesson.question:
+        if lesson.question and kind != "good":
             lesson.discard()
         else:
+            lesson.keep()
             session.measure()
     return session
 

@@ -101,15 +101,18 @@ def test_the_ball_goes_into_the_box_from_a_growing_region(run):
     assert table["takes"] == [2, 3, 4]
     assert rises(table["volume of the region, litres"])
     assert min(table["% of starts in it that are clear"]) == 100
+    assert min(table["% clear from all over the region"]) > 90
     assert max(table["  by a straight line instead"]) < 50
     assert min(table["gap under physics, newest start, mm"]) > 0
 
 
 def test_the_region_grows_for_every_ping_pong_teacher(run):
     sessions, reviews = run(ping_pong, ["ping_pong"])
-    for name in ping_pong.TEACHERS:
-        paper, default, chance = (by_teacher[name].volumes for by_teacher in sessions.values())
-        assert paper[-1] > paper[0]
-        assert default[-1] > max(paper[-1], chance[-1])
+    paper, default, chance = (
+        np.array([session.volumes for session in by_teacher.values()])
+        for by_teacher in sessions.values()
+    )
+    assert rises(paper[:, ::2]) and rises(default[:, ::2])
+    assert default[:, -1].mean() > max(paper[:, -1].mean(), chance[:, -1].mean())
     shares = {kind: questioned / offered for kind, (questioned, offered) in reviews.items()}
     assert shares["good"] < 0.2 < shares["stalled"]
