@@ -78,17 +78,19 @@ def lesson(teacher, strategy, seed):
 
 
 def coverage():
-    counts, kept = {}, []
+    counts, kept = {}, {}
     for strategy in ("coverage", "likelihood", "random"):
         lessons = [lesson(Teacher(), strategy, seed) for seed in range(SEEDS)]
         counts[strategy] = np.mean([count for count, _ in lessons])
-        kept += [verdict for _, verdicts in lessons for verdict in verdicts if strategy != "random"]
+        kept[strategy] = 100 * np.mean([verdict for _, verdicts in lessons for verdict in verdicts])
         capped = sum(count == MOST_TAKES for count, _ in lessons)
         name = f"simulated teacher, takes to cover 80%: {strategy}"
         note = f"{capped} of {SEEDS} stopped at {MOST_TAKES}" if capped else ""
         yield Figure(name, counts[strategy], note=note)
     yield Figure("  coverage / random", counts["coverage"] / counts["random"], "×", at_most=0.5)
-    yield Figure("review keeps takes from suggested starts", 100 * np.mean(kept), "%", at_least=99)
+    for strategy in ("coverage", "likelihood"):
+        name = f"review keeps takes from suggested starts: {strategy}"
+        yield Figure(name, kept[strategy], "%", at_least=99)
 
 
 def spoiled(take, extent, rng):
