@@ -185,3 +185,33 @@ def test_a_damaged_state_is_refused(part):
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(hh.HandholdError, match=message):
         call(hh.Dynamics.learn(ARCHES))
+
+
+def pressing(depth, width):
+    """A reach with a press in mid-way, whose two legs lie `width` apart."""
+    share = TIME / TIME[-1]
+    x = rise(share / 0.3) / 2 + width * rise((share - 0.3) / 0.4) + rise((share - 0.7) / 0.3) / 2
+    return take_of(x - 1, depth * (rise((share - 0.5) / 0.2) - rise((share - 0.3) / 0.2)))
+
+
+def test_a_press_is_followed_or_else_reported(caplog):
+    wide = pressing(0.12, 0.1)
+    assert hh.Dynamics.learn(wide).rollout(wide.positions[0]).positions[:, 1].min() < -0.11
+    assert not caplog.text
+    hh.Dynamics.learn([pressing(depth, 0.005) for depth in (0.11, 0.12, 0.115)])
+    assert "out and back" in caplog.text
+
+
+def test_opposite_headings_do_not_stall_the_robot(recordings):
+    takes = hh.read(recordings / "rail/pressing_goal1", channels="x,y,z")
+    skill = hh.Dynamics.learn(takes)
+    assert max(skill.rollout(take.positions[0]).duration for take in takes) < 1.6 * skill.duration
+
+
+def test_radians_beside_millimetres_count_even_with_unknown_units():
+    def with_wrist(take, end=0.0):
+        return take_of(*(500 * take.positions.T), 0.4 * (1 - DONE) + end * DONE)
+
+    skill = hh.Dynamics.learn([with_wrist(take) for take in ARCHES])
+    assert skill.review(with_wrist(arch())).consistent
+    assert not skill.review(with_wrist(arch(), end=2.0)).consistent

@@ -49,3 +49,9 @@ def test_misfits_are_found_even_when_first():
 def test_the_real_bad_takes_are_left_out(recordings):
     misfits = hh.Dynamics.misfits(hh.read(recordings / "icub/base_to_left_goal"))
     assert {0, 1, 2} <= set(misfits) and len(misfits) <= 4
+
+
+def test_several_takes_the_other_way_round_an_obstacle_are_no_misfits():
+    below = [arch(width, -0.6) for width in (1.0, 1.05, 0.97)]
+    assert hh.Dynamics.misfits([*ARCHES, arch(1.05, 0.58), *below]) == {}
+    assert list(hh.Dynamics.misfits([*ARCHES, arch(1.05, 0.58), below[0]])) == [4]

@@ -1,7 +1,7 @@
 """A skill indexed by state, taught in the loop of Fig. 2 of Gribovskaya, d'Halluin and Billard."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +21,8 @@ from handhold.misfits import find_misfits
 from handhold.numerics import Array, frozen
 from handhold.skill import Review, Skill, State, check_take, take_list
 from handhold.trajectory import Trajectory
+
+ANOTHER_WAY = 3  # Takes.
 
 
 class Dynamics(Skill):
@@ -119,14 +121,24 @@ class Dynamics(Skill):
 
     def review(self, take: Trajectory, threshold: float = 1.0) -> Review:
         """Whether `take` agrees with the skill where the skill knows the way. New ground fits."""
-        check_take(take)
-        new = Memory.of(take, self._coordinates, self._memory)
-        return review.review(self._field, new, positive(threshold, "a threshold"))
+        return review.review(self._field, self._beside(take), positive(threshold, "a threshold"))
 
     @classmethod
     def misfits(cls, takes: Iterable[Trajectory]) -> dict[int, Review]:
-        """The takes that do not fit the others, or cannot be used: why, by index."""
-        return find_misfits(take_list(takes), lambda jury: cls._learn(jury, True, unchecked))
+        """The takes that do not fit the others, or cannot be used: why, by index.
+
+        Three or more that agree with each other on another way to the same goal do fit.
+        """
+        listed, learn = take_list(takes), partial(cls._learn, guard=True, field_of=unchecked)
+        misfits = find_misfits(listed, learn)
+        doubted = [index for index, verdict in misfits.items() if verdict.score < np.inf]
+        if len(doubted) >= ANOTHER_WAY:
+            rest = learn([take for index, take in enumerate(listed) if index not in misfits])
+            home = [i for i in doubted if review.arrives(rest._field, rest._beside(listed[i]))]
+            strays = find_misfits([listed[i] for i in home], learn) if home else {}
+            if len(agreeing := [i for n, i in enumerate(home) if n not in strays]) >= ANOTHER_WAY:
+                return {index: misfits[index] for index in misfits if index not in agreeing}
+        return misfits
 
     @property
     def goal(self) -> Array:
@@ -165,6 +177,10 @@ class Dynamics(Skill):
     @cached_property
     def _region(self) -> Region:
         return Region(self._controller)
+
+    def _beside(self, take: Trajectory) -> Memory:
+        check_take(take)
+        return Memory.of(take, self._coordinates, self._memory)
 
     def _with(self, coordinates: Coordinates, field: Field) -> Self:
         return type(self)(Controller(coordinates, field, self.guard, self._controller.branch))

@@ -1,5 +1,7 @@
 """From remembered takes to a field that follows them, or to the reason why none can."""
 
+import logging
+
 import numpy as np
 
 from handhold.coordinates import Coordinates
@@ -8,11 +10,14 @@ from handhold.dynamics.frame import Frame
 from handhold.dynamics.memory import Memory, arc_length, weighted_quantile
 from handhold.dynamics.mixture import bent_home
 from handhold.errors import HandholdError
+from handhold.numerics import Array
+from handhold.numerics.distances import square_distances
 
 REACH, FINE_REACH = 0.028, 0.015  # Sizes. The first is smoother; a tight spiral needs the second.
 WORTHWHILE = 0.05  # The share of a take's length that the finer reach must win back.
 SCATTER = 0.1  # Sizes: if most ends are further than this from their mean, there is no goal.
 SKIPPED = 0.2  # The share of a take's length that may be lost by cutting corners.
+SPUR = 0.07  # Sizes: the deepest move out and back that is lost without a word.
 TRIED = 7  # Takes whose starts are rolled out, to see whether the field follows them.
 
 _USE_MOTION = "Learn them as a Motion instead: without --dynamics, or with hh.Motion.learn."
@@ -34,15 +39,21 @@ def fit(coordinates: Coordinates, memory: Memory) -> Field:
             f"size from their mean, and at most {SCATTER:.0%} can be bridged. {_USE_MOTION}"
         )
     field = Field(frame, memory, REACH)
-    skipped = skipped_share(field)
-    if skipped > 2 * WORTHWHILE:
+    skipped, spur = _shortcuts(field)
+    if skipped > 2 * WORTHWHILE or spur > SPUR:
         finer = Field(frame, memory, FINE_REACH)
-        if (less := skipped_share(finer)) < skipped - WORTHWHILE or less <= SKIPPED < skipped:
-            field, skipped = finer, less
+        less, shallower = _shortcuts(finer)
+        if less < skipped - WORTHWHILE or less <= SKIPPED < skipped or shallower <= SPUR < spur:
+            field, skipped, spur = finer, less, shallower
     if skipped > SKIPPED:
         raise HandholdError(
             "The takes loop: they come back to where they have been, and a skill that goes by "
             f"position alone would skip about {skipped:.0%} of them. {_USE_MOTION}"
+        )
+    if spur > SPUR:  # Not refused, since a dip to a via-point looks just like a press.
+        logging.getLogger(__name__).warning(
+            f"The takes go out and back along one line, and the skill turns {spur:.0%} of the "
+            "motion's size early. If it must reach the tip, as in a press, learn a Motion."
         )
     return field
 
@@ -52,11 +63,23 @@ def unchecked(coordinates: Coordinates, memory: Memory, reach: float = REACH) ->
     return Field(Frame(coordinates, memory), memory, reach)
 
 
-def skipped_share(field: Field) -> float:
-    """How much shorter than its take the way from a typical taught start is."""
-    tried = field.paths[:: -(-len(field.paths) // TRIED)]
-    kept = [
-        arc_length(field.track(path[0], guard=True).points)[-1] / arc_length(bent_home(path))[-1]
-        for path in tried
-    ]
-    return 1 - float(np.median(kept))
+def _shortcuts(field: Field) -> tuple[float, float]:
+    """The share of its take that the way from a typical taught start skips; the deepest spur."""
+    found = []
+    for path in map(bent_home, field.paths[:: -(-len(field.paths) // TRIED)]):
+        way = field.track(path[0], guard=True).points
+        found.append((1 - arc_length(way)[-1] / arc_length(path)[-1], _missed_spur(path, way)))
+    skipped, spur = np.median(found, axis=0)
+    return float(skipped), float(spur)
+
+
+def _missed_spur(path: Array, way: Array) -> float:
+    """How far `way` stays from `path` at most, if `path` goes out and back there, as in a press."""
+    misses = np.sqrt(square_distances(path, way[::2]).min(axis=1))
+    tip = misses.argmax()
+    followed = np.flatnonzero(misses < misses[tip] / 4)
+    out, back = (
+        followed[followed < tip].max(initial=0),
+        followed[followed > tip].min(initial=len(path) - 1),
+    )
+    return float(misses[tip]) if np.linalg.norm(path[back] - path[out]) < 0.7 * misses[tip] else 0.0

@@ -11,6 +11,7 @@ import math
 
 import numpy as np
 
+from handhold.activity import FAINT
 from handhold.coordinates import Coordinates
 from handhold.dynamics.memory import Memory
 from handhold.numerics import Array
@@ -37,7 +38,7 @@ class Frame:
             self.goal[columns] /= np.linalg.norm(self.goal[columns])
 
         offsets = self._as_signed(memory)
-        scale = np.delete(memory.scale, coordinates.quaternions[:, 0])
+        scale = np.delete(_unit_scales(coordinates, memory), coordinates.quaternions[:, 0])
         sizes = np.linalg.norm(np.ptp(offsets, axis=1) / scale, axis=1)
         self.size = float(np.average(sizes, weights=memory.weights * sizes))
         self.scale = scale * self.size
@@ -81,6 +82,20 @@ class Frame:
         offsets = np.empty((len(flat), len(goal) - self.rotations))
         _log_turns(flat, goal, self.plain, sides, offsets)
         return offsets
+
+
+def _unit_scales(coordinates: Coordinates, memory: Memory) -> Array:
+    """The memory's scales, but one of their own for faint channels that lead to a sharp goal.
+
+    Those are in another unit, such as radians beside millimetres. Drift ends anywhere.
+    """
+    if None not in coordinates.channels.units or memory.count < 3:
+        return memory.scale
+    extent = np.median(np.ptp(memory.points, axis=1), axis=0)
+    miss = np.abs(memory.points[:, -1] - memory.goal).mean(axis=0)
+    foreign = (extent < FAINT / 2 * memory.scale) & (20 * miss < extent)
+    foreign[coordinates.quaternions] = False
+    return np.where(foreign, np.linalg.norm(extent[foreign]), memory.scale)
 
 
 @kernel

@@ -51,6 +51,11 @@ def review(field: Field, take: Memory, threshold: float) -> Review:
     return Review(False, float(worst.score), f"It does not fit: {worst.words}.")
 
 
+def arrives(field: Field, take: Memory) -> bool:
+    """Whether the one path in `take` ends at the goal."""
+    return next(_findings(field, take)).score <= 1
+
+
 def _findings(field: Field, take: Memory) -> Iterator[Finding]:
     path, time = field.frame.paths_of(take)[0], take.times[0]
     size = max(float(np.linalg.norm(np.ptp(path, axis=0))), 1.0)
