@@ -19,7 +19,7 @@ PARTS = {
 
 # How the usual names end, in lower case and without punctuation, and what the prefix that they
 # share must end in. Numbered quaternions are learned alike in either order; most have w last.
-_QUATERNION = r"(q|quat|quaternion|ori|orient|orientation|rot|rotation|att|attitude)\d*$"
+_QUATERNION = r"(q|quat|quaternion|ori|orient|orientation|rot|rotation|att|attitude)\d*$|^q"
 _USUAL = (
     ("quaternion_xyzw", ("x", "y", "z", "w"), _QUATERNION),
     ("quaternion_xyzw", ("0", "1", "2", "3"), r"(quat|quaternion|orientation)$"),

@@ -65,3 +65,23 @@ def test_an_archive_is_measured_before_it_is_unpacked(tmp_path):
         npy.write_array_header_1_0(member, header)
     with pytest.raises(hh.HandholdError, match="unpacked is past the limit"):
         hh.read(tmp_path / "a.npz")
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {"demo_10": TABLE[:30], "demo_2": TABLE, "fps": 25},
+        {"ep0_time": TIME, "ep0_q": VALUES, "ep1_time": TIME[:30], "ep1_q": VALUES[:30]},
+    ],
+)
+def test_numbered_keys_are_a_take_each(tmp_path, arrays):
+    np.savez(tmp_path / "a.npz", **arrays)
+    first, second = hh.read(tmp_path / "a.npz")
+    assert_allclose(first.positions, VALUES)
+    assert_allclose(second.positions, VALUES[:30])
+
+
+def test_several_tables_without_keys_are_refused(tmp_path):
+    np.savez(tmp_path / "a.npz", TABLE, TABLE)
+    with pytest.raises(hh.HandholdError, match="may be takes or parts of one"):
+        hh.read(tmp_path / "a.npz")

@@ -163,3 +163,26 @@ def test_images_are_not_loaded(ros, tmp_path):
     tracemalloc.stop()
     assert len(take) == 20
     assert peak < 8 * 2**20
+
+
+@pytest.mark.parametrize("offset", [0, 40])
+def test_a_stall_beside_a_gripper_keeps_the_stamps(ros, tmp_path, caplog, offset):
+    arm = [(max(t, 1.2 + t / 1e3) if t > 0.6 else t, ros.joints(START + t, a=t)) for t in TIMES]
+    hand = [(t, ros.joints(START + offset + t, gripper=t)) for t in TIMES[:-1] + 0.05]
+    (take,) = hh.read(ros.record(tmp_path, [("/j", *each) for each in arm + hand]))
+    assert_allclose(take.positions[1:-1], np.outer(take.time[1:-1], [1, 1]), atol=1e-5)
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize("others", [{}, {"finger": 0}])
+@pytest.mark.parametrize("every", [1, 3])
+def test_two_publishers_of_a_joint_are_refused(ros, tmp_path, others, every):
+    messages = [("/j", t, ros.joints(START + t, a=t)) for t in TIMES]
+    messages += [("/j", t, ros.joints(START + t, a=0, **others)) for t in TIMES[::every] + 0.03]
+    with pytest.raises(hh.HandholdError, match=r"'a' leaps away.*two nodes"):
+        hh.read(ros.record(tmp_path, messages))
+
+
+def test_an_angle_that_flickers_across_pi_has_one_publisher(ros, tmp_path):
+    messages = [("/j", t, ros.joints(a=3.14 * (-1) ** n)) for n, t in enumerate(TIMES)]
+    assert len(hh.read(ros.record(tmp_path, messages))[0]) == len(TIMES)

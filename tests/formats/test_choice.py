@@ -27,6 +27,14 @@ def table(headings, clock="time"):
         ("wx250_waist joint_5_b joint_6_t", "t_ros msg_num"),
         ("target_q_0 target_q_1 target_q_2", "foo bar"),
         ("a b", "a_cmd b_cmd"),
+        ("p1 p2 p3", "v1 v2 v3 a1 a2 a3"),
+        ("pos1 pos2 pos3", "a1 a2 a3"),
+        ("theta1 theta2", "omega1 omega2 alpha1 alpha2"),
+        ("A1 A2 A3", "v1 v2 v3"),
+        ("x y", "xd yd xdd ydd dx dy ddx ddy v_x v_y a_x a_y"),
+        ("a_x a_y a_z b_x b_y b_z", "id"),
+        ("S L U R B T gripper", "speed"),
+        ("X Y Z O A T", "speed"),
         ("thumb index middle wrist", "counter"),
         ("x y z qx qy qz qw gripper", "vx vy vz wx force_x target_x"),
         ("x y z ax ay az angle", "step"),
@@ -67,6 +75,37 @@ def test_one_unit_fills_the_gaps_and_a_name_overrules(read_text):
     assert read_text(text, units=["m", None, "cm"]).units == ("m", None, "cm")
     with pytest.raises(hh.HandholdError, match="No channel 'd'"):
         read_text(text, units={"d": "m"})
+
+
+@pytest.mark.parametrize(
+    ("names", "unit", "expected"),
+    [
+        ("x y z roll pitch yaw", "mm", "mm mm mm ? ? ?"),
+        ("x y z roll pitch yaw", "deg", "? ? ? deg deg deg"),
+        ("X Y Z A B C", "mm", "mm mm mm ? ? ?"),
+        ("tool_x tool_y theta", "rad", "? ? rad"),
+        ("HeadYaw LElbowRoll LHand", "deg", "deg deg none"),
+        ("j1 j2 j3 rail gripper finger_joint", "deg", "deg deg deg ? none ?"),
+        ("j1 j2 j3 gripper finger_joint", "rad", "rad rad rad none rad"),
+    ],
+)
+def test_one_unit_passes_over_other_quantities(read_text, caplog, names, unit, expected):
+    take = read_text(table(names.split()), units=unit)
+    assert [each or "?" for each in take.units] == expected.split()
+    (notice,) = caplog.messages
+    assert f"{unit} was not given to" in notice
+
+
+def test_euroc_gives_a_pose_without_its_rates(read_text):
+    pose = [f"p_RS_R_{part} [m]" for part in "xyz"] + [f"q_RS_{part} []" for part in "wxyz"]
+    take = read_text(table([*pose, "v_RS_R_x [m s^-1]", "b_a_RS_S_x [m s^-2]", "u [rad s⁻¹]"]))
+    assert take.names == tuple(heading.split()[0] for heading in pose)
+    assert take.rotations == (("quaternion_xyzw", ("q_RS_x", "q_RS_y", "q_RS_z", "q_RS_w")),)
+
+
+def test_joint_t_is_no_clock(read_text):
+    take = read_text(table("LURBT", clock="S"), rate=100)
+    assert (take.names, take.duration) == (tuple("SLURBT"), pytest.approx(0.19))
 
 
 def test_a_quaternion_takes_no_unit_of_length(read_text):

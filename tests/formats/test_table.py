@@ -203,3 +203,39 @@ def test_tables_past_the_limits_are_refused(read_text, monkeypatch):
     monkeypatch.setattr(checks, "MAX_ROWS", 50)
     with pytest.raises(hh.HandholdError, match="rows is past the limit"):
         read_text(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("clocks", "per_second"),
+    [("ZeitInSec,ZeitInNanoSec", 1e9), ("time_s,time_ns", 1e9), ("sec,micro_seconds", 1e6)],
+)
+def test_seconds_and_their_fraction_are_added(read_text, clocks, per_second):
+    text = table(clocks, lambda t: f"{1.7e9 + t // 1:.0f},{t % 1 * per_second:.0f}")
+    assert_allclose(read_text(text).time, TIME, atol=1e-6)
+
+
+def test_one_clock_in_two_units_is_not_added(read_text):
+    take = read_text(table("time_s,time_ms", lambda t: f"{t},{t * 1000:.0f}"))
+    assert_allclose(take.time, TIME)
+
+
+@pytest.mark.parametrize("labels", [NAMES, (1, 2, 3)])
+@pytest.mark.parametrize("delay", [0, 0.001])
+def test_a_long_table_is_refused(read_text, labels, delay):
+    rows = [
+        f"{t + delay * i},{label},{row[i]}"
+        for t, row in zip(TIME, VALUES, strict=True)
+        for i, label in enumerate(labels)
+    ]
+    with pytest.raises(hh.HandholdError, match=r"take turns.*'joint'.*Pivot"):
+        read_text("\n".join(["time,joint,position", *rows]))
+
+
+@pytest.mark.parametrize(
+    "cell", ['"[0.1, 0.2]"', "[ 0.1 -0.2]", '"(1e-3, 2)"', '"array([1., 2.])"']
+)
+def test_a_list_in_a_cell_is_refused_if_it_would_be_learned(read_text, cell):
+    rows = "".join(f"{t},{cell},{t * t}\n" for t in TIME)
+    with pytest.raises(hh.HandholdError, match=r"Line 2, column 'joints'.*list in one cell"):
+        read_text("time,joints,gripper\n" + rows)
+    assert read_text("time,torques,elbow\n" + rows).names == ("elbow",)

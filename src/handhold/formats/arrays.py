@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -28,6 +29,9 @@ Arrays = dict[str, NDArray[Any]]
 NUMERIC = "fiub"  # The kinds of dtype that hold real numbers.
 _NAME_KEYS = ("names", "joint_names", "columns", "channels")
 _MAIN_KEYS = ("positions", "position", "joint_positions", "joints", "qpos", "q", "data")
+_TAKE_KEY = re.compile(
+    r"(?<![a-z])(?:demo|demonstration|episode|ep|take|trial|traj|trajectory|run)[-_ ]?(\d+)", re.I
+)
 
 
 def read(path: Path, request: Request) -> list[Trajectory]:
@@ -40,6 +44,20 @@ def read(path: Path, request: Request) -> list[Trajectory]:
             check_bytes(arrays[""].nbytes)
         if {"time", "positions", "names", "units", "rotations"} <= set(arrays):
             return [_our_own(arrays).chosen_take(request)]
+    if parts := _numbered_takes(arrays):
+        return _each(parts, request)
+    return _takes(arrays, request)
+
+
+def _takes(arrays: Arrays, request: Request) -> list[Trajectory]:
+    if (
+        sum(key.startswith("arr_") and a.ndim == 2 and a.shape[1] > 1 for key, a in arrays.items())
+        > 1
+    ):
+        raise HandholdError(
+            f"Its arrays ({listing(arrays)}) have no names, so they may be takes or parts of one. "
+            "Save them as demo_0, demo_1, ..., or as time and positions."
+        )
     if len(arrays) != 1:
         return _named_sheet(arrays).takes(request)
     (array,) = arrays.values()
@@ -52,11 +70,28 @@ def read(path: Path, request: Request) -> list[Trajectory]:
         )
     if array.ndim < 3:
         return Sheet.of(array.reshape(len(array), -1)).takes(request)
+    return _each({index: {"": rows} for index, rows in enumerate(array)}, request)
+
+
+def _each(parts: dict[int, Arrays], request: Request) -> list[Trajectory]:
     takes = []
-    for index, rows in enumerate(array):
-        with located(source := f"{request.source}, take {index}"):
-            takes += Sheet.of(rows).takes(request.at(source))
+    for number, arrays in sorted(parts.items()):
+        with located(source := f"{request.source}, take {number}"):
+            takes += _takes(arrays, request.at(source))
     return takes
+
+
+def _numbered_takes(arrays: Arrays) -> dict[int, Arrays]:
+    """The arrays of each take, by keys such as demo_0 or demo_0_time. Others belong to all."""
+    shared = {
+        key: array for key, array in arrays.items() if array.ndim and not _TAKE_KEY.search(key)
+    }
+    parts: dict[int, Arrays] = {}
+    for key, array in arrays.items():
+        if (found := _TAKE_KEY.search(key)) and array.ndim:
+            rest = key.replace(found[0], "").strip("_-/. ") or "data"
+            parts.setdefault(int(found[1]), dict(shared))[rest] = array
+    return parts
 
 
 def write(trajectory: Trajectory, path: Path, rates: bool) -> None:

@@ -20,7 +20,9 @@ from handhold.units import find_unit
 _BRACKETED = re.compile(r"(.*)[\[(（]([^\[\]()]*)[\])）]", re.DOTALL)
 _SUFFIX = re.compile(r"(?:.+ (deg|degrees|rad|radians|mm|cm)|(?:.+ )?[xyz] (m))")
 _FULL_FORM = re.compile(r"(\S+); (position|\w+ \d+ \w+)")
-_OTHER_QUANTITY = re.compile(r".+/(s|sec|min)\S*|n|n\W?m|m?a|m?v|w|°c|rpm|hz|k?pa|bar")
+_OTHER_QUANTITY = re.compile(
+    r".+/(s|sec|min)\S*|.+s\W{0,3}[-−⁻][12¹²]\W?|n|n\W?m|m?a|m?v|w|°c|rpm|hz|k?pa|bar"
+)
 # What a spreadsheet would run as a formula, and what a line of a table cannot hold.
 _UNSAFE = re.compile(r"""(?:^|(?<=[;,\s"]))[=+@-]|[\x00-\x1f\x7f-\x9f\ud800-\udfff]|^\s|\s$""")
 
@@ -46,14 +48,33 @@ def parse_heading(heading: str) -> Column:
             return Column(name, time_unit=time_unit)
         if _OTHER_QUANTITY.fullmatch(note.lower()) and bracketed[1] != name:
             return Column(name, is_position=False)
-        if not note.isdigit() and (unit := find_unit(note)):  # q[1] is an index.
+        unit = None if note.isdigit() else find_unit(note)  # q[1] is an index.
+        if unit or (name and not note):
             return Column(name, unit)
         return Column(heading, is_position="/s" not in note)
     if is_clock(heading):
-        units = filter(None, map(find_time_unit, reversed(words(heading).split())))
+        units = filter(None, map(find_time_unit, reversed(_clock_words(heading))))
         return Column(heading, time_unit=next(units, None))
     suffix = _SUFFIX.fullmatch(words(heading))
     return Column(heading, find_unit(suffix[1] or suffix[2]) if suffix else None)
+
+
+def fraction_column(columns: Sequence[Column], index: int) -> list[int]:
+    """The column that may hold the fraction of this one's seconds, as "nsecs" does for "secs"."""
+
+    def stem(column: Column) -> list[str]:
+        return [word for word in _clock_words(column.name) if not find_time_unit(word)]
+
+    whole = columns[index]
+    finer = [i for i, column in enumerate(columns) if column.time_unit in ("ms", "us", "ns")]
+    return [i for i in finer if whole.time_unit in ("s", None) and stem(columns[i]) == stem(whole)][
+        :1
+    ]
+
+
+def _clock_words(name: str) -> list[str]:
+    """The words of a clock's name, with a unit such as NanoSec as one word."""
+    return re.sub(r"\b([mun]|milli|micro|nano) (?=sec)", r"\1", words(name)).split()
 
 
 def declared_rotations(columns: Sequence[Column]) -> list[Rotation]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -110,9 +111,8 @@ class Recording:
             channels = replace(channels, rotations=rotations)
         if request.units is None:
             return channels
-        labelled = with_units(
-            channels, request.units, overrule=self.conventional_units, left_out=self.left_out
-        )
-        if labelled != with_units(channels, request.units, overrule=True, left_out=self.left_out):
+        label = partial(with_units, channels, request.units, left_out=self.left_out)
+        labelled = label(overrule=self.conventional_units, notify=request.notify)
+        if labelled != label(overrule=True, notify=lambda _: None):
             request.notify("Kept the units that the file states. To overrule them, give names.")
         return labelled

@@ -40,8 +40,8 @@ _COUNTER = re.compile(
 _RATE = _any_word(
     r"\w*velocity \w*velocities vel [qj]vel speed acc accel \w*acceleration qacc jerk effort "
     r"eff \w*torque trq tau force wrench ^twist (?<=field\s)twist moment momentum "
-    r"qd qdd dq ddq dtheta omega "
-    r"[qxyz]?d?dot [vwafm][xyz](?!\s\d\d) d[xyz] [xyz]d ^v(?=\s(\d|[xyz]$)) ^f(?=\s[xyz]$) "
+    r"(q|[xyz]|theta)dd? dd?(q|p|[xyz]|theta) dd omega "
+    r"[qxyz]?d?dot [vwafm][xyz](?!\s\d\d) ^v(?=\s(\d|[xyz]$)) ^f(?=\s[xyz]$) "
     r"(?<=\d\s)[va]$ linear\s[xyz] angular\s[xyz] "
     r"current(?!\s(pos|joint|angle|q\b|j\b|[xyz]\b|grip))"
 )
@@ -61,6 +61,25 @@ _GRIPPER = re.compile(r"grip|finger|thumb|pinky|jaw|claw|knuckle|hand(?!le)")
 _JOINT = re.compile(
     r"joint|shoulder|elbow|wrist|forearm|waist|torso|trunk|neck|knee|ankle|head(?!er|ing)"
     r"|\b[lr]?hip|\b(base|arm|leg|pan|tilt|lift|rail|track|slider?)\b|^(left |right )?[sew] \d$"
+)
+_SLIDING = re.compile(
+    r"\b(prismatic|slider?|linear|rail|torso lift)\b|^[xyz]$|\b(panda|fr|fer)\b.* finger joint \d$"
+)
+# a1 is an axis of a KUKA, and a_x the place of a marker, unless they stand beside these.
+_RATE_LETTERS = ("v", "a", "alpha")
+_POSITION_STEMS = (
+    "",
+    "p",
+    "pos",
+    "position",
+    "x",
+    "q",
+    "j",
+    "joint",
+    "theta",
+    "angle",
+    "ee",
+    "tcp",
 )
 # Joints by number, as in q0 or joint_3_pos. The second kind counts only where the first is absent.
 _NUMBERED = (
@@ -82,6 +101,21 @@ def words(name: str) -> str:
 def is_gripper(name: str) -> bool:
     """Whether a channel or topic is named as a gripper or a part of a hand."""
     return bool(_GRIPPER.search(words(name)))
+
+
+def is_sliding(name: str) -> bool:
+    """Whether a joint is named as one that moves along a line."""
+    return bool(_SLIDING.search(words(name)))
+
+
+def coordinates_among(names: Sequence[str]) -> set[str]:
+    """The names such as x, tool_y or ee_pos_2. But hip_x and hip_y alone are joints."""
+    return {
+        name
+        for name, role in zip(names, _roles(names), strict=True)
+        if (role in (Role.POSE, Role.OTHER) and _AXIS.fullmatch(words(name)))
+        or (role is Role.POSE and re.search(r"\bpos(ition)?\b", words(name)))
+    }
 
 
 def is_command(name: str) -> bool:
@@ -132,17 +166,30 @@ def _roles(names: Sequence[str]) -> list[Role]:
     seen = {axis.groups() for axis in axes if axis}
     turning = {name for rotation in find_rotations(names) for name in rotation.names}
     has_hand = any("thumb" in text for text in texts)
+    rates = _lettered_rates(texts)
     roles = []
     for name, text, axis in zip(names, texts, axes, strict=True):
         # hand_x is a position beside hand_y and hand_z, whereas hip_x and hip_y alone are joints.
         in_pose = axis and (not axis[1] or all((axis[1], part) in seen for part in "xyz"))
         if name in turning and not _SENSOR.search(text):
             roles.append(Role.POSE)
+        elif text in rates:
+            roles.append(Role.RATE)
         elif has_hand and text == "index":
             roles.append(Role.GRIPPER)
         else:
             roles.append(_role(text, bool(in_pose)))
     return roles
+
+
+def _lettered_rates(texts: Sequence[str]) -> set[str]:
+    """Those such as a1 to a6, where each has its position beside it, such as p1 to p6."""
+    present, rates = set(texts), set()
+    for letter in _RATE_LETTERS:
+        tails = [text.removeprefix(letter) for text in texts if text.startswith(f"{letter} ")]
+        if any(all((stem + tail).strip() in present for tail in tails) for stem in _POSITION_STEMS):
+            rates |= {letter + tail for tail in tails}
+    return rates
 
 
 def _role(text: str, in_pose: bool) -> Role:

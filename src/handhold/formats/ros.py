@@ -1,6 +1,5 @@
 """What ROS messages mean, whether they come in a bag, a table or YAML."""
 
-import re
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 
@@ -9,19 +8,15 @@ import numpy as np
 from handhold.channels import Channels
 from handhold.checks import check_size
 from handhold.errors import HandholdError, listing, located
-from handhold.formats.clocks import Clock, seconds
+from handhold.formats.interleaving import refuse_two_publishers
 from handhold.formats.recording import Recording
 from handhold.formats.request import Request, matches, option
-from handhold.formats.roles import is_command, is_gripper, words
-from handhold.numerics import Array
+from handhold.formats.roles import is_command, is_gripper, is_sliding
+from handhold.formats.stamps import message_time
+from handhold.numerics import Array, Indices
 from handhold.trajectory import Trajectory
 
 POSE = Channels.of(["x", "y", "z", "qx", "qy", "qz", "qw"], ["m"] * 3 + ["none"] * 4)
-SAME_SPAN = 0.005  # Header stamps and arrivals that span the same time within this are one clock.
-
-_SLIDING = re.compile(
-    r"\b(prismatic|slider?|linear|rail|torso lift)\b|^[xyz]$|\b(panda|fr|fer)\b.* finger joint \d$"
-)
 
 
 def joint_channels(names: Iterable[str]) -> Channels:
@@ -29,7 +24,7 @@ def joint_channels(names: Iterable[str]) -> Channels:
 
     Both are SI, so the label changes no value on its way to a robot.
     """
-    units = {name: "m" if _SLIDING.search(words(name)) else "rad" for name in names}
+    units = {name: "m" if is_sliding(name) else "rad" for name in names}
     units |= {name: "none" for name in POSE.names[3:] if "qw" in units and name in units}
     return Channels.of(units, units)
 
@@ -55,31 +50,6 @@ def named_topics(topics: Sequence[str], wanted: str) -> list[str]:
     return [topics[index] for index in dict.fromkeys(found)]
 
 
-def message_time(arrivals: Array, stamps: Array, request: Request) -> Array:
-    """Seconds, from each message's arrival and header stamp in nanoseconds.
-
-    Stamps are free of the network's jitter, so they are used where they agree with the arrivals.
-    Many drivers leave them at 0, and a simulator's run at another pace.
-    """
-    clocks = {
-        "receive": Clock("receive", arrivals, "ns"),
-        "header": Clock("header", stamps, "ns"),
-    }
-    order = list(clocks)
-    if request.time is not None:
-        order = [order[matches(request.time, order, "clock")[0]]]
-    elif len(stamps) > 1 and stamps[0] > 0 and (np.diff(stamps) > 0).all():
-        stamped, arrived = np.ptp(stamps), np.ptp(arrivals)
-        if abs(stamped - arrived) <= SAME_SPAN * arrived:
-            order.reverse()
-        elif arrived and not 0.9 < stamped / arrived < 1.1:
-            request.notify(
-                f"Messages arrived over {arrived / 1e9:.4g} s, which is used, but their stamps "
-                f"span {stamped / 1e9:.4g} s. For those, give 'header' as {option('time')}."
-            )
-    return seconds([clocks[name] for name in order], len(arrivals), request)
-
-
 def message_takes(recordings: Sequence[Recording], request: Request) -> list[Trajectory]:
     """A take of each recording. Where a file has several, each is known by its message's number."""
     takes = []
@@ -103,17 +73,42 @@ class JointRows:
             self._groups[names] = (array("q"), array("d"))
         return self._groups[names]
 
-    def recording(self, time: Array, place: Callable[[int], str]) -> Recording:
-        """The table, with NaN where a message lacks a joint."""
+    def recording(
+        self, arrivals: Array, stamps: Array, place: Callable[[int], str], request: Request
+    ) -> Recording:
+        """The table, with NaN where a message lacks a joint. Both clocks are in nanoseconds."""
         names = dict.fromkeys(name for group in self._groups for name in group)
         if not names:
             raise HandholdError(
                 f"No message has joint positions. Choose another topic with {option('topic')}."
             )
-        check_size(len(time), len(names))
+        check_size(len(stamps), len(names))
+        streams = self._streams()
+        time = message_time(arrivals, stamps, request, streams)
         channels = joint_channels(names)
         values = np.full((len(time), len(names)), np.nan)
         for group, (rows, positions) in self._groups.items():
             columns = [channels.index(name) for name in Channels.of(group, rotations=()).names]
             values[np.asarray(rows)[:, None], columns] = np.reshape(positions, (-1, len(group)))
-        return Recording(time, values, channels, place, sparse=True, conventional_units=True)
+        order = np.arange(len(time))
+        # One publisher's messages may overtake another's by any time. Other disorder is a fault.
+        if len(streams) > 1 and all((np.diff(time[rows]) >= 0).all() for rows in streams):
+            order = np.argsort(time, kind="stable")
+            time, values = time[order], values[order]
+        recording = Recording(
+            time,
+            values,
+            channels,
+            lambda row: place(order[row]),
+            sparse=True,
+            conventional_units=True,
+        )
+        refuse_two_publishers(time, values, channels.names, recording.place)
+        return recording
+
+    def _streams(self) -> list[Indices]:
+        """The rows of each set of joints, which is all that tells publishers apart."""
+        streams: dict[frozenset[str], list[array[int]]] = {}
+        for names, (rows, _) in self._groups.items():
+            streams.setdefault(frozenset(names), []).append(rows)
+        return [np.sort(np.concatenate(parts), kind="stable") for parts in streams.values()]

@@ -11,10 +11,12 @@ from handhold.channels import Channels
 from handhold.checks import check_size
 from handhold.errors import HandholdError, listing, located
 from handhold.formats.clocks import STATED_PER_SECOND, Clock, epoch_unit, seconds, ticks_evenly
-from handhold.formats.headers import Column, parse_heading
+from handhold.formats.headers import Column, fraction_column, parse_heading
+from handhold.formats.interleaving import refuse_long_table
 from handhold.formats.recording import Recording
 from handhold.formats.request import Request, matches, option
 from handhold.formats.roles import default_choice, is_bookkeeping, is_clock, words
+from handhold.formats.stamps import message_time
 from handhold.formats.tools import Header, interpret
 from handhold.formats.unnamed import counts_rows, is_no_channel, pose_rotations
 from handhold.numerics import Array
@@ -22,7 +24,7 @@ from handhold.trajectory import Trajectory
 
 _MAIN_CLOCK = re.compile(r"(t|time|timestamp|time stamp)( \w*s)?")
 _INTERVAL = re.compile(r"\b(dt|delta|diff|duration|period|execution|cycle|loop|step)\b")
-_FRACTION = re.compile(r"\b(n|nano|u|micro) ?(?=sec)")  # Of the seconds in another column.
+_LABEL = re.compile(r"(.* )?(joint|motor|servo|axis|marker|body|name|id)( (index|number|no))?")
 _TAKE_NUMBER = re.compile(r"(episode|demo|demonstration|take|trial)( (id|idx|index|number|no))?")
 
 
@@ -67,13 +69,18 @@ class Sheet:
             sparse="__time" in self.headings,
             conventional_units=header.conventional_units,
         )
+        labels = (
+            h for i, h in enumerate(self.headings) if i in self.texts or _LABEL.fullmatch(words(h))
+        )
+        if label := next(labels, None):
+            refuse_long_table(recording.values, label)
         found = self._joined(header, clocks, table[:, len(numbering) : first])
         if request.channels is None and not header.preferred:
             recording, unnamed = _without_bookkeeping(recording, request)
             found += unnamed if request.time is None else []
         if left_out:
             request.notify(f"Left out {listing(left_out, 8)}. Choose with {option('channels')}.")
-        recording = replace(recording, time=seconds(found, len(table), request))
+        recording = replace(recording, time=_time(found, len(table), request))
         return _split(recording, table[:, 0], request) if numbering else [recording.take(request)]
 
     def _numeric(self) -> list[int]:
@@ -131,7 +138,7 @@ class Sheet:
         names = [column.name for column in header.columns]
         if request.time is not None:
             index = _find(request.time, names, self.headings)
-            return [index, *_fractions(names, index)]
+            return [index, *fraction_column(header.columns, index)]
         clocks = [
             index
             for index in self._numeric()
@@ -143,20 +150,23 @@ class Sheet:
 
     def _joined(self, header: Header, indices: Sequence[int], table: Array) -> list[Clock]:
         """The clocks in these columns, with whole seconds and their fractions added up."""
-        names = [header.columns[index].name for index in indices]
+        columns = [header.columns[index] for index in indices]
         units = ["s" if i in self.dates else header.columns[i].time_unit for i in indices]
         clocks, parts = {}, []
-        for column, name in enumerate(names):
+        for column, (name, *_) in enumerate(columns):
             stamps = table[:, column]
             for row in np.flatnonzero(np.isinf(stamps))[:1]:
                 raise HandholdError(
                     f"{self.place(row)}, column {name!r}: The time is infinite. "
                     "Correct it, or remove the row."
                 )
-            for part in _fractions(names, column):
-                stamps = stamps + table[:, part] / STATED_PER_SECOND[units[part] or "ns"]
-                parts.append(part)
-            clocks[column] = Clock(name, stamps, units[column])
+            unit = units[column]
+            for part in fraction_column(columns, column):
+                fraction = table[:, part] / STATED_PER_SECOND[units[part] or "ns"]
+                if not ((stamps % 1 > 0) | (fraction > 1)).any():  # Else each is a whole clock.
+                    stamps, unit = stamps + fraction, "s"
+                    parts.append(part)
+            clocks[column] = Clock(name, stamps, unit)
         return [clock for column, clock in clocks.items() if column not in parts]
 
     def _channels(
@@ -203,14 +213,12 @@ def _find(wanted: str | int, names: Sequence[str], headings: Sequence[str]) -> i
     return headings.index(wanted) if wanted in headings else matches(wanted, names, "column")[0]
 
 
-def _fractions(names: Sequence[str], index: int) -> list[int]:
-    """The column that holds the fraction of this one's seconds, as "nsecs" does for "secs"."""
-    whole = words(names[index])
-    return [
-        other
-        for other, name in enumerate(names)
-        if other != index and _FRACTION.subn("", words(name)) == (whole, 1)
-    ][:1]
+def _time(clocks: Sequence[Clock], rows: int, request: Request) -> Array:
+    """Seconds. `rostopic echo -p` has the two clocks of a bag, which are read as they are there."""
+    stamps = {clock.name.lower(): clock.stamps for clock in clocks}
+    if {"%time", "field.header.stamp"} <= set(stamps):
+        return message_time(stamps["%time"], stamps["field.header.stamp"], request)
+    return seconds(clocks, rows, request)
 
 
 def _without_bookkeeping(recording: Recording, request: Request) -> tuple[Recording, list[Clock]]:

@@ -15,6 +15,9 @@ from handhold.rotations import Rotation, find_rotations
 _BAXTER_ARM = ("s0", "s1", "e0", "e1", "w0", "w1", "w2", "gripper")
 _BAXTER = ["time", *(f"{side}_{joint}" for side in ("left", "right") for joint in _BAXTER_ARM)]
 
+# Where T is no time: Yaskawa's joints, and Kawasaki's pose.
+_LETTERED = (set("slurbt"), set("xyzoat"))
+
 # Each tool's units, by the pattern of a heading in lower case.
 _BAXTER_UNITS = {r".*\d": "rad", r".*gripper": "none"}
 _RTDE_UNITS = {r"(actual|target)_(q_\d|tcp_pose_[345])": "rad", r"(actual|target)_tcp_pose_\d": "m"}
@@ -42,6 +45,15 @@ def interpret(columns: list[Column], request: Request) -> Header:
         return Header(columns, declared_rotations(columns), declared)
     names = [column.name.lower() for column in columns]
     rotations = find_rotations([column.name for column in columns])
+    if any(letters <= set(names) for letters in _LETTERED):
+        last = max(index for index, name in enumerate(names) if name == "t")
+        columns = [
+            *columns[:last],
+            columns[last]._replace(declared="position"),
+            *columns[last + 1 :],
+        ]
+        kept = default_choice(tuple(c.name if c.is_position else "" for c in columns))
+        return Header(columns, rotations, sorted({*kept, last}))
     if any(column.unit for column in columns) and "__time" not in names:
         return Header(columns, rotations)  # No tool below writes units, so someone else did.
     if "__time" in names or "%time" in names:

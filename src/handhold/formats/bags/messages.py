@@ -10,8 +10,6 @@ import numpy as np
 from rosbags import rosbag1, rosbag2
 
 from handhold.formats.bags.topics import Source
-from handhold.formats.request import Request
-from handhold.formats.ros import message_time
 from handhold.numerics import Array
 
 # In ROS 1 and ROS 2 alike, a JointState has four bytes, its stamp, and then its frame and names.
@@ -66,10 +64,10 @@ class Messages:
                         layouts.append(_Layout(lead, state.name, start, stop))
                 yield state.name, positions
 
-    def time(self, request: Request) -> Array:
-        """When each message seen so far was true, in seconds."""
+    def clocks(self) -> tuple[Array, Array]:
+        """The arrival and the stamp of each message seen so far, in nanoseconds."""
         arrivals, stamps = np.reshape(self._clocks, (-1, 2)).T
-        return message_time(arrivals, stamps, request)
+        return arrivals, stamps
 
     def _part(self, data: bytes, kind: str, arrival: int) -> Any:
         message = self._decode(data, kind)

@@ -16,6 +16,7 @@ from handhold.formats.bags.topics import JOINT_STATE, JOINT_TRAJECTORY, choose_s
 from handhold.formats.recording import Recording
 from handhold.formats.request import Request
 from handhold.formats.ros import POSE, JointRows, message_takes
+from handhold.formats.stamps import message_time
 from handhold.trajectory import Trajectory
 
 PLACE = "Message {}".format
@@ -41,7 +42,7 @@ def read(path: Path, request: Request) -> list[Trajectory]:
 
 
 def _joints(messages: Messages, request: Request) -> list[Recording]:
-    return [_gathered(messages.joint_states()).recording(messages.time(request), PLACE)]
+    return [_gathered(messages.joint_states()).recording(*messages.clocks(), PLACE, request)]
 
 
 def _gathered(states: Iterable[tuple[list[str], bytes]]) -> JointRows:
@@ -75,7 +76,8 @@ def _poses(messages: Messages, request: Request) -> list[Recording]:
             f"The poses are in several frames: {listing(sorted(frames))}. Record them in one."
         )
     table = np.reshape(values, (-1, len(POSE)))
-    recording = Recording(messages.time(request), table, POSE, PLACE, conventional_units=True)
+    time = message_time(*messages.clocks(), request)
+    recording = Recording(time, table, POSE, PLACE, conventional_units=True)
     if not table[:, 3:].any():  # A tracker of positions leaves the quaternion at zero.
         request.notify("Left out the orientation, which was never set.")
         return [recording.select([0, 1, 2])]
@@ -90,7 +92,7 @@ def _commands(messages: Messages, request: Request) -> list[Recording]:
     states = [
         (c.joint_names, as_bytes(c.points[0].positions) if c.points else b"") for c in commands
     ]
-    return [_gathered(states).recording(messages.time(request), PLACE)]
+    return [_gathered(states).recording(*messages.clocks(), PLACE, request)]
 
 
 def _trajectory(command: Any) -> Recording:

@@ -14,6 +14,7 @@ TIME_OF_DAY = re.compile(
     r"(?:(?P<east>[-+]\d\d):?(?P<east_minutes>\d\d)?)?",
     re.IGNORECASE,
 )
+LIST = re.compile(r"\w*[\[({]+\s*[-+]?\.?\d[-+\d.e]*[,;\s]+[-+]?\.?\d.*", re.DOTALL)
 SWITCH = {"false": 0.0, "true": 1.0}  # As Python logs a gripper with two states.
 DAY = 86_400
 
@@ -67,6 +68,10 @@ class CellReader:
                 pass
         if text.lower() in SWITCH:
             return SWITCH[text.lower()]
+        if LIST.fullmatch(text):
+            raise HandholdError(
+                f"{text[:40]!r} is a list in one cell. Save each number in a column of its own."
+            )
         if _GROUPED.fullmatch(text):
             raise HandholdError(
                 f"{text[:40]!r} groups thousands, or has another decimal mark than {self.mark!r}. "

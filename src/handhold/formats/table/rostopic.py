@@ -11,7 +11,7 @@ from handhold.checks import check_size
 from handhold.errors import HandholdError, listing
 from handhold.formats.request import Request, option
 from handhold.formats.roles import is_command
-from handhold.formats.ros import JointRows, message_time
+from handhold.formats.ros import JointRows
 from handhold.formats.table.cells import MISSING, NUMBER, CellReader
 from handhold.formats.table.rows import Rows
 from handhold.trajectory import Trajectory
@@ -74,8 +74,7 @@ def read_joints(rows: Rows, columns: JointColumns, request: Request) -> Trajecto
     if any(others):
         request.notify(f"Left out {listing(others, 8)}. Choose with {option('channels')}.")
     arrivals, stamps = np.reshape(clocks, (-1, 2)).T
-    time = message_time(arrivals, stamps, request)
-    return joints.recording(time, rows.place).chosen_take(request)
+    return joints.recording(arrivals, stamps, rows.place, request).chosen_take(request)
 
 
 def _in_row(

@@ -15,6 +15,7 @@ from handhold.errors import HandholdError, located
 from handhold.formats.request import Request
 from handhold.formats.roles import is_gripper
 from handhold.formats.table.cells import (
+    LIST,
     MISSING,
     NUMBER,
     SWITCH,
@@ -184,7 +185,8 @@ def _are_text(cells: Sequence[str], heading: str) -> bool:
         return not heading
     if is_gripper(heading) and all(cell.lower() in SWITCH for cell in cells):
         return False
-    return not (any(map(_MEANT_AS_NUMBER.fullmatch, cells)) or _are_dates(cells))
+    numeric = any(_MEANT_AS_NUMBER.fullmatch(cell) or LIST.fullmatch(cell) for cell in cells)
+    return not (numeric or _are_dates(cells))
 
 
 def _ends_in_cut_number(rows: Sequence[Sequence[str]]) -> bool:

@@ -10,7 +10,7 @@ from handhold.checks import MAX_ROWS, MAX_VALUES
 from handhold.errors import TakeError, located
 from handhold.formats.recording import Recording
 from handhold.formats.request import Request
-from handhold.formats.ros import JointRows, joint_channels, message_time
+from handhold.formats.ros import JointRows, joint_channels
 from handhold.robot.live.link import Link, Reading
 from handhold.trajectory import Trajectory
 
@@ -42,8 +42,8 @@ class Recorder:
         with self._lock, located(request.source):
             if not self._stamps:
                 raise TakeError("No joint state arrived while recording. Check the robot's driver.")
-            time = message_time(np.array(self._arrivals), np.array(self._stamps), request)
-            return self._rows.recording(time, "Message {}".format).chosen_take(request)
+            clocks = np.array(self._arrivals), np.array(self._stamps)
+            return self._rows.recording(*clocks, "Message {}".format, request).chosen_take(request)
 
     def _add(self, news: dict[str, Reading]) -> None:
         with self._lock:
