@@ -26,7 +26,7 @@ class _Traits(NamedTuple):
 
     to_si: Array
     known: Mask
-    named_gripper: Mask
+    named: Mask  # As a gripper.
     rotation: Mask
 
 

@@ -48,7 +48,8 @@ def fuse(
         Part.of(second, taken, whole).starting(max(delay, 0.0)),
     ]
     knots = distinct_knots(np.concatenate([part.knots for part in parts]))
-    curve = Curve(knots, *(parts[0].states(knots) + parts[1].states(knots)))
+    times = np.append(knots[:-1], np.inf)  # Surely past both ends, whatever the rounding.
+    curve = Curve(knots, *(parts[0].states(times) + parts[1].states(times)))
     clock = shared_clock(parts, whole)
     covariance = parts[0].covariance(clock) + parts[1].covariance(clock)  # Eq. 23.
 

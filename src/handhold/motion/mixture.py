@@ -1,31 +1,53 @@
 """A motion's Gaussian mixture as users see it: in channels, for analysis."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from handhold.checks import times_of
 from handhold.motion.components import Components
 from handhold.motion.readout import Readout
-from handhold.numerics import Array, frozen
+from handhold.numerics import Array
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Mixture:
-    """K Gaussians over time and a latent space of q dimensions.
+    """K Gaussians over time and a latent space of q dimensions."""
 
-    Attributes:
-        components: K.
-        latent_dims: q.
-        weights, times, time_spreads: (K,) each component's share, and its mean and standard
-            deviation in seconds.
-        basis: (d, q) the principal directions. A rotation counts as its quaternion, wxyz.
-    """
+    _fitted: Components
+    _readout: Readout
+    _duration: float
 
-    def __init__(self, fitted: Components, readout: Readout, duration: float) -> None:
-        self._fitted, self._readout, self._duration = fitted, readout, duration
-        self.components, self.latent_dims = fitted.centres.shape
-        self.weights, self.times = frozen(fitted.weights.copy()), frozen(fitted.times.copy())
-        self.time_spreads = frozen(fitted.time_spreads.copy())
-        self.basis = frozen(fitted.basis.copy())
+    @property
+    def components(self) -> int:
+        """K."""
+        return len(self._fitted.weights)
+
+    @property
+    def latent_dims(self) -> int:
+        """q."""
+        return self._fitted.basis.shape[1]
+
+    @property
+    def weights(self) -> Array:
+        """(K,): each component's share."""
+        return self._fitted.weights.copy()
+
+    @property
+    def times(self) -> Array:
+        """(K,): each component's mean time, in seconds."""
+        return self._fitted.times.copy()
+
+    @property
+    def time_spreads(self) -> Array:
+        """(K,): each component's standard deviation in time."""
+        return self._fitted.time_spreads.copy()
+
+    @property
+    def basis(self) -> Array:
+        """(d, q): the principal directions. A rotation counts as its quaternion, wxyz."""
+        return self._fitted.basis.copy()
 
     @property
     def means(self) -> Array:

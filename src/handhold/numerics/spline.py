@@ -49,7 +49,7 @@ def stroke(s: Array) -> Array:
 def distinct_knots(times: Array) -> Array:
     """`times` in order, with those that all but coincide made one. The two ends are kept."""
     times = np.sort(times)
-    knots = times[np.diff(times, prepend=-np.inf) > KNOT_GAP]
+    knots = times[np.diff(times, prepend=-np.inf) > KNOT_GAP * min(times[-1] - times[0], 1.0)]
     knots[-1] = times[-1]
     return knots
 
