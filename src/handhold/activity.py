@@ -81,6 +81,11 @@ class Activity:
         return np.maximum(self.columns.roughness, self.resolution / math.sqrt(12))
 
     @property
+    def hand(self) -> Mask:
+        """The grippers, at work or idle."""
+        return self.gripper | self.snaps
+
+    @property
     def faint(self) -> Mask:
         """The coordinates whose movement is tiny for their scale."""
         return self.moves & (self.extent < FAINT * self.scale)

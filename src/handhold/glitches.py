@@ -1,10 +1,10 @@
 """What a logger adds that no robot did: stairs, spikes and leaps. None may reach a robot."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from handhold.activity import Activity
-from handhold.numerics import Array, Indices, Mask
+from handhold.numerics import Array, Indices
+from handhold.numerics.jit import kernel
 
 # A leap is a step over this share of its coordinate's scale, and this many times those around it.
 LARGE, SUDDEN = 0.05, 6.0
@@ -33,60 +33,59 @@ def may_leap(time: Array, activity: Activity) -> bool:
 
 def without_spikes(time: Array, points: Array, activity: Activity) -> tuple[Array, Array]:
     """Without the rows at which a sensor leaps away and at once comes back, or has yet to start."""
-    scaled = points / activity.scale
-    rows = _leaps(_steps(scaled))[0]
+    rows = _leaps(points, 1 / activity.scale)[0].tolist()
+    if not rows:
+        return time, points
     kept = np.ones(len(time), dtype=bool)
-    for ahead in (1, 2, 3):
-        away, back = rows[:-ahead], rows[ahead:]
-        near = _distances(scaled, away, back + 1) < _distances(scaled, away, away + 1) / 4
-        brief = (back - away == 1) | (time[back] - time[away] < LONGEST_SPIKE)
-        for first, last in zip(away[near & brief], back[near & brief], strict=True):
-            kept[first + 1 : last + 1] = False
-    if len(rows):
-        kept[: _false_start(points, activity)] = False
-        kept[len(kept) - _false_start(points[::-1], activity) :] = False
-    return (time[kept], points[kept]) if kept.sum() > 1 else (time, points)
+    for index, away in enumerate(rows):
+        for back in rows[index + 1 : index + 4]:
+            leap, net = np.abs((points[[away + 1, back + 1]] - points[away]) / activity.scale)
+            brief = back == away + 1 or time[back] - time[away] < LONGEST_SPIKE
+            if brief and net.max() < leap.max() / 4:
+                kept[away + 1 : back + 1] = False
+    kept[: _false_start(points, activity)] = False
+    kept[len(kept) - _false_start(points[::-1], activity) :] = False
+    return (time[kept], points[kept]) if 1 < kept.sum() < len(kept) else (time, points)
 
 
 def with_time_for_leaps(time: Array, points: Array, activity: Activity) -> Array:
     """`time`, stretched so that each leap is made at the pace around it, or at a brisk one."""
-    steps, seconds = _steps(points / activity.scale, ~activity.snaps), np.diff(time)
-    rows, around = _leaps(steps)
+    rows, steps, around = _leaps(points, ~activity.snaps / activity.scale)
     if not len(rows):
         return time
-    pace = np.maximum(around, np.delete(steps, rows).max(initial=0) / 2)
-    needed = steps[rows] * np.median(seconds) / np.maximum(pace, 1e-12)
-    seconds[rows] = np.maximum(seconds[rows], np.minimum(needed, SLOWEST * steps[rows]))
+    leaps, seconds = steps[rows], time[1:] - time[:-1]
+    steps[rows] = 0
+    pace = np.maximum(around[rows], max(steps.max() / 2, 1e-12)) / np.sort(seconds)[len(steps) // 2]
+    seconds[rows] = np.maximum(seconds[rows], leaps / np.maximum(pace, 1 / SLOWEST))
     return np.append(0, np.cumsum(seconds))
 
 
 def _false_start(points: Array, activity: Activity) -> int:
     """How many rows to drop: zeros that several channels leap from, or one stray first row."""
-    first = max(int(points.any(axis=1).argmax()), 1)
-    several = np.count_nonzero(points[first]) > 1 and not points[first - 1].any()
-    steps = _steps(
-        points[first - 1 : first + AROUND + 1] / activity.scale, several | ~activity.snaps
-    )
-    return first if steps[0] > max(LARGE, SUDDEN * steps[1:].max(initial=0)) else 0
+    zeros = 0 if points[0].any() else int(points.any(axis=1).argmax())
+    first, several = max(zeros, 1), zeros > 0 and np.count_nonzero(points[zeros]) > 1
+    rows = points[first - 1 : first + AROUND + 1] * ((several | ~activity.snaps) / activity.scale)
+    leap, *later = np.abs(rows[1:] - rows[:-1]).max(axis=1).tolist()
+    return first if leap > max(LARGE, SUDDEN * max(later, default=0)) else 0
 
 
-def _steps(scaled: Array, counted: Mask | bool = True) -> Array:
-    return (np.abs(np.diff(scaled, axis=0)) * counted).max(axis=1)
+def _leaps(points: Array, weights: Array) -> tuple[Indices, Array, Array]:
+    """The rows from which a path leaps; each row's step, and the usual one around a large step."""
+    steps, around = np.zeros((2, len(points) - 1))
+    _measure_steps(points, weights, steps, around)
+    sudden = (steps > LARGE) & (steps > SUDDEN * around) & (len(steps) > 2 * AROUND)
+    return np.flatnonzero(sudden), steps, around
 
 
-def _distances(scaled: Array, rows: Indices, others: Indices) -> Array:
-    return np.abs(scaled[rows] - scaled[others]).max(axis=1)
-
-
-def _leaps(steps: Array) -> tuple[Indices, Array]:
-    """The steps that are leaps, and for each the usual step around it.
-
-    That is the third largest, since a spike is two leaps and a quick stroke is three steps.
-    """
-    rows = np.flatnonzero(steps > LARGE)
-    if len(steps) <= 2 * AROUND:
-        rows = rows[:0]
-    windows = sliding_window_view(np.pad(steps, AROUND), 2 * AROUND + 1)
-    around = np.sort(windows[rows], axis=1)[:, -3]
-    sudden = steps[rows] > SUDDEN * around
-    return rows[sudden], around[sudden]
+@kernel
+def _measure_steps(points: Array, weights: Array, steps: Array, around: Array) -> None:
+    """The usual step is the third largest: a spike is two leaps, and a quick stroke three steps."""
+    for i in range(len(steps)):
+        for c in range(len(weights)):
+            steps[i] = max(steps[i], abs(points[i + 1, c] - points[i, c]) * weights[c])
+    for i in range(len(steps)):
+        if steps[i] > LARGE:
+            first = second = 0.0
+            for j in range(max(i - AROUND, 0), min(i + AROUND + 1, len(steps))):
+                around[i] = max(around[i], min(second, steps[j]))
+                first, second = max(first, steps[j]), max(second, min(first, steps[j]))

@@ -42,8 +42,8 @@ def prepare(take: Trajectory, coordinates: Coordinates, near: Array | None = Non
         time, raw = without_stairs(take.time, coordinates.encode(take.positions, near))
         activity = Activity.of(raw, coordinates)
         if leaps := may_leap(take.time, activity):
-            time, raw = without_spikes(time, raw, activity)
-            activity = Activity.of(raw, coordinates)
+            rows, (time, raw) = len(time), without_spikes(time, raw, activity)
+            activity = activity if len(time) == rows else Activity.of(raw, coordinates)
         _check_moves(raw, activity)
         first, last = _moving_span(time, raw, activity)
         start, time, moving = time[first], time[first : last + 1], raw[first : last + 1]

@@ -40,10 +40,10 @@ def fit(coordinates: Coordinates, memory: Memory) -> Field:
         )
     field = Field(frame, memory, REACH)
     skipped, spur = _shortcuts(field)
-    if skipped > 2 * WORTHWHILE or spur > SPUR:
+    if skipped > 2 * WORTHWHILE:
         finer = Field(frame, memory, FINE_REACH)
         less, shallower = _shortcuts(finer)
-        if less < skipped - WORTHWHILE or less <= SKIPPED < skipped or shallower <= SPUR < spur:
+        if less < skipped - WORTHWHILE or less <= SKIPPED < skipped:
             field, skipped, spur = finer, less, shallower
     if skipped > SKIPPED:
         raise HandholdError(

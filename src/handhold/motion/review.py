@@ -12,8 +12,8 @@ from handhold.skill import Review
 from handhold.takes import Prepared
 
 # A take may stray by the root sum of squares of these three.
-SPREADS = 1.8  # Times the takes' own spread.
-LEEWAY = 0.17  # Of the motion's size, however well the takes agreed.
+SPREADS = 2.0  # Times the takes' own spread.
+LEEWAY = 0.18  # Of the motion's size, however well the takes agreed.
 FIRST_LEEWAY = 0.25  # Of its size after one take, which shows no spread; it fades with more.
 GLANCE = (
     1 / 20
@@ -40,7 +40,7 @@ def reviewed(take: Prepared, memory: Memory, threshold: float) -> Review:
 
 def _groups(memory: Memory) -> list[Indices]:
     """Each rotation, the grippers and the rest, so that a loose one hides no fault in another."""
-    turns, gripper = memory.coordinates.quaternions, memory.activity.gripper
+    turns, gripper = memory.coordinates.quaternions, memory.activity.hand
     plain = np.arange(len(gripper) - turns.size)
     groups = [*turns, plain[gripper[plain]], plain[~gripper[plain]]]
     return [group for group in groups if len(group)]
@@ -48,7 +48,7 @@ def _groups(memory: Memory) -> list[Indices]:
 
 def _shape(points: Array, seconds: Array, memory: Memory, group: Indices) -> tuple[float, str]:
     moments, scale = memory.moments, memory.activity.scale[group]
-    if memory.activity.gripper[group[0]]:  # Together they are one hand, with one size.
+    if memory.activity.hand[group[0]]:  # Together they are one hand, with one size.
         scale = scale * math.sqrt(len(group))
     squares = ((points - moments.mean)[:, group] / scale) ** 2
     variance = moments.variance[:, group] @ scale**-2
