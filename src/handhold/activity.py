@@ -106,12 +106,10 @@ def _grippers(columns: Columns, moves: Mask, named: Mask, rows: int) -> Mask:
     """Those that are named so and at work, and those that only a gripper would be like."""
     low, high, between = columns.low, columns.high, columns.between
     extent = high - low
-    gripper = moves & (extent > LEAST_GRIP) & (extent > 0.05 * np.abs(high))
-    switch = gripper & ~named & (low >= 0) & (between < 0.2 * rows)
-    if named.any():  # Drift is small, and never settles on two levels.
-        gripper &= named & ((between < 0.6 * rows) | (extent > 10 * LEAST_GRIP))
-    else:
-        gripper[:] = False
+    works = moves & (extent > LEAST_GRIP) & (extent > 0.05 * np.abs(high))
+    # Drift is small, and never settles on two levels.
+    gripper = works & named & ((between < 0.6 * rows) | (extent > 10 * LEAST_GRIP))
+    switch = works & ~named & (low >= 0) & (between < 0.2 * rows)
     if switch.any():
         # It goes from zero to one other level much faster than the arm moves, or dwarfs the arm.
         brief = (between <= SNAP) | (2 * between < between[moves].max())

@@ -16,6 +16,7 @@ from handhold.numerics.sampling import interpolate
 from handhold.numerics.smoothing import rest_to_rest
 from handhold.numerics.spline import Curve
 from handhold.playback import play
+from handhold.readout import Readout
 from handhold.trajectory import Trajectory
 
 KNOTS, MOST_KNOTS = 150, 20_000  # Of a rollout's curve: over the takes' duration, and in all.
@@ -97,12 +98,7 @@ class Controller:
                 "goal. Teach a take from there, start inside its region, or learn with the guard."
             )
         curve = self._smoothed(track, first, flat_goal)
-        spelled = self.coordinates.decode_path(curve.positions, first)
-
-        def in_channels(times: Array) -> tuple[Array, Array, Array]:
-            nearest = np.minimum(np.searchsorted(curve.knots, times), len(spelled) - 1)
-            return self.coordinates.decode(*curve(times), spelled[nearest])
-
+        in_channels = Readout(self.coordinates, curve, first)
         end, knots = curve.duration, len(curve.knots)
         return play(in_channels, end, self.channels, rate=rate, limits=limits, knots=knots)
 

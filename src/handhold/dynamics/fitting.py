@@ -7,11 +7,11 @@ import numpy as np
 from handhold.coordinates import Coordinates
 from handhold.dynamics.field import Field
 from handhold.dynamics.frame import Frame
-from handhold.dynamics.memory import Memory, arc_length, weighted_quantile
+from handhold.dynamics.memory import Memory, weighted_quantile
 from handhold.dynamics.mixture import bent_home
 from handhold.errors import HandholdError
 from handhold.numerics import Array
-from handhold.numerics.distances import square_distances
+from handhold.numerics.distances import arc_length, square_distances
 
 REACH, FINE_REACH = 0.028, 0.015  # Sizes. The first is smoother; a tight spiral needs the second.
 WORTHWHILE = 0.05  # The share of a take's length that the finer reach must win back.

@@ -9,6 +9,7 @@ from handhold.checks import MAX_ROWS, shaped
 from handhold.coordinates import Coordinates
 from handhold.errors import HandholdError
 from handhold.numerics import Array
+from handhold.numerics.distances import arc_length
 from handhold.numerics.sampling import bin_means, interpolate
 from handhold.skill import State
 from handhold.takes import CRAWL, Prepared, prepare
@@ -21,11 +22,6 @@ TURN_SCALE = 2.5  # A hand minds its place more than its tilt, so a turn counts 
 TINY = 0.04  # Of the motion's size: a channel with less range may be in another unit.
 JITTER = 0.015  # A path that loses more of its length with half the samples is noisy.
 STRAY_END = 4.0  # Times the median miss: an end further out than this does not move the goal.
-
-
-def arc_length(path: Array) -> Array:
-    """(n,) lengths from the start of an (n, d) path to each of its points."""
-    return np.concatenate([[0.0], np.cumsum(np.linalg.norm(path[1:] - path[:-1], axis=1))])
 
 
 def weighted_quantile(values: Array, weights: Array, share: float = 0.5) -> float:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from handhold.dynamics.memory import arc_length, weighted_quantile
+from handhold.dynamics.memory import weighted_quantile
 from handhold.numerics import Array, Mask
+from handhold.numerics.distances import arc_length
 from handhold.numerics.sampling import interpolate, smoothstep
 
 PIECE = 0.75  # Of the guard's reach: the longest piece. Its argument needs stones reach / 4 apart.

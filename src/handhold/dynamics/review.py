@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from handhold.dynamics.field import Field
-from handhold.dynamics.memory import Memory, arc_length, weighted_quantile
+from handhold.dynamics.memory import Memory, weighted_quantile
 from handhold.dynamics.mixture import Components, along, bent_home
 from handhold.numerics import Array
-from handhold.numerics.distances import square_distances
+from handhold.numerics.distances import arc_length, square_distances
 from handhold.skill import Review
 
 # Lengths are in sizes.

@@ -13,9 +13,9 @@ from handhold.channels import Channels, Posture
 from handhold.checks import number
 from handhold.errors import HandholdError
 from handhold.motion.memory import Memory
-from handhold.motion.readout import Readout
 from handhold.numerics import Array, quaternions
 from handhold.numerics.spline import KNOT_GAP, Curve, distinct_knots, stroke
+from handhold.readout import Readout
 
 STIFFEST = 25.0  # How many times the variance at a wanted posture may count over that elsewhere.
 ABRUPT = 0.04  # Of the duration: bending by the motion's whole size any faster is a jump.

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from handhold.checks import times_of
 from handhold.motion.components import Components
-from handhold.motion.readout import Readout
 from handhold.numerics import Array
+from handhold.readout import Readout
 
 
 @dataclass(frozen=True, eq=False, repr=False)

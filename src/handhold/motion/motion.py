@@ -15,13 +15,13 @@ from handhold.misfits import find_misfits
 from handhold.motion.adaptation import adapted, wanted_postures
 from handhold.motion.memory import Memory
 from handhold.motion.mixture import Mixture
-from handhold.motion.readout import Readout
 from handhold.motion.review import reviewed
 from handhold.motion.settings import Settings
 from handhold.motion.storage import restored, stored
 from handhold.motion.warp import aligned, first_moments
 from handhold.numerics import Array
 from handhold.playback import play
+from handhold.readout import Readout
 from handhold.skill import Review, Skill, State, check_take, take_list
 from handhold.takes import Prepared, prepare
 from handhold.trajectory import Trajectory

@@ -8,6 +8,7 @@ from handhold.errors import listing
 from handhold.motion.memory import Memory
 from handhold.motion.warp import aligned
 from handhold.numerics import Array, Indices
+from handhold.numerics.distances import arc_length
 from handhold.skill import Review
 from handhold.takes import Prepared
 
@@ -79,8 +80,8 @@ def _difference(memory: Memory, column: int, point: Array, mean: Array) -> str:
 
 def _core(memory: Memory) -> slice:
     """The nodes between the first and last twentieth of the path. Timing near rest is chance."""
-    steps = np.linalg.norm(np.diff(memory.moments.mean, axis=0) / memory.activity.scale, axis=1)
-    first, last = np.searchsorted(np.cumsum(steps), np.array([0.05, 0.95]) * steps.sum())
+    length = arc_length(memory.moments.mean / memory.activity.scale)[1:]
+    first, last = np.searchsorted(length, np.array([0.05, 0.95]) * length[-1])
     return slice(first, last + 2)
 
 

@@ -16,3 +16,8 @@ def frozen(array: AnyArray) -> AnyArray:
     """The same array, made read-only."""
     array.flags.writeable = False
     return array
+
+
+def writable(array: Array) -> Array:
+    """The array, or a copy in the one type that kernels take, so that each is compiled once."""
+    return array if array.flags.carray else np.array(array, order="C")

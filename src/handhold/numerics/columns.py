@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from handhold.numerics import Array
+from handhold.numerics import Array, writable
 from handhold.numerics.jit import kernel
 
 
@@ -23,7 +23,7 @@ class Columns(NamedTuple):
 def measure_columns(points: Array) -> Columns:
     """The statistics of (n, d) `points`, n ≥ 2."""
     statistics = np.empty((len(Columns._fields), points.shape[1]))
-    _measure(points if points.flags.carray else points.copy(), statistics)
+    _measure(writable(points), statistics)
     return Columns(*statistics)
 
 

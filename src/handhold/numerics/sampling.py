@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from handhold.numerics import Array
+from handhold.numerics import Array, writable
 from handhold.numerics.jit import kernel
 
 
@@ -17,9 +17,9 @@ def interpolate(clock: Array, values: Array, times: Array, *, cubic: bool = Fals
 
     Between samples it is linear, or a cubic that cuts no corners and yet never overshoots.
     """
-    rows = _writable(values).reshape(len(values), -1)
+    rows = writable(values).reshape(len(values), -1)
     result = np.empty((len(times), rows.shape[1]))
-    _interpolate(_writable(clock), rows, _writable(times), cubic, result)
+    _interpolate(writable(clock), rows, writable(times), cubic, result)
     return result.reshape(len(times), *values.shape[1:])
 
 
@@ -29,7 +29,7 @@ def bin_means(clock: Array, values: Array, bins: int) -> Array:
     Every sample counts, so noise and the stairs of repeated rows shrink and nothing aliases.
     """
     result = np.zeros((bins, values.shape[1]))
-    _bin_means(_writable(clock), _writable(values), result)
+    _bin_means(writable(clock), writable(values), result)
     return result
 
 
@@ -42,11 +42,6 @@ def bend_ends(points: Array, first: Array, last: Array, share: float = 0.15) -> 
     bent[-span:] += fade[::-1] * (last - points[-1])
     bent[0], bent[-1] = first, last
     return bent
-
-
-def _writable(array: Array) -> Array:
-    """One array type for the kernels, so that each is compiled once."""
-    return array if array.flags.carray else np.array(array, order="C")
 
 
 @kernel

@@ -5,6 +5,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from handhold.numerics import Array
+from handhold.numerics.distances import arc_length
 
 SIDES = 14  # Of a tube.
 SMOOTHINGS = 6  # Enough to hide the steps between cells. Each shrinks the surface a little.
@@ -14,7 +15,7 @@ Mesh = tuple[Array, np.ndarray]
 
 def tube(path: Array, radii: Array) -> Mesh:
     """A closed tube about an (n, 3) path. Each ring turns as little as it can from the last."""
-    length = np.cumsum(np.linalg.norm(np.diff(path, axis=0, prepend=path[:1]), axis=1))
+    length = arc_length(path)
     apart = np.unique(length // (length[-1] / len(path)), return_index=True)[
         1
     ]  # No pile at a rest.

@@ -1,4 +1,4 @@
-"""From the flat coordinates in which a motion is learned back to its channels."""
+"""From the flat coordinates in which a skill is learned back to its channels."""
 
 import numpy as np
 
