@@ -6,23 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from handhold.coordinates.coordinates import Coordinates
-from handhold.errors import HandholdError, LimitError, listing
+from handhold.errors import LimitError
 from handhold.motion import Motion
 from handhold.motion.compose.avoidance import avoided
 from handhold.motion.moments import Moments
 from handhold.motion.stages import Stage
 from handhold.numerics import Array, Indices
 from handhold.numerics.sampling import smoothstep
-from handhold.robot.kinematics import REACHED, solve
-from handhold.task.alignment import FIRST_OBJECT, frames_of
+from handhold.task.alignment import frames_of
 from handhold.task.descents import Tabletop, lowered, metre_of
+from handhold.task.reach import joint_path
 from handhold.task.tolerances import WINDOW
 from handhold.task.way import Way
 from handhold.values.channels import Channels
 from handhold.values.obstacles import Floor, Obstacle, ObstacleError, Obstacles
 from handhold.values.table_height import FLOOR_FIX, LEDGE, SLACK, guarded_heights
-
-UNDER_WAY = 0.03  # Of the size: the miss that is allowed between keyframes, as at a joint's stop.
 
 _TOOL = Channels.of(("x", "y", "z"), "m")
 _NO_TABLE = Tabletop()
@@ -95,32 +93,17 @@ def planned_path(
         time, tool, nodes = lowered(way, tool, table)
         return Path(time, layout.tool.written(tool, points[nodes]), nodes)
 
-    (columns, factors), chain, failures = layout.joints, layout.limb.chain, []
-    at_work = way.position_model.shares[:, 1:].max(axis=1) == 1
-    allowed = np.where(at_work, REACHED, UNDER_WAY * way.aligned.size)
-    for choice in range(way.choices):
+    def tool_path(choice: int) -> tuple[Array, Array, Indices]:
         tool = _above(table.height, way, way.tool_path(frames, choice))
         time, tool, nodes = lowered(way, tool, table)
         if obstacles:
             tool[:, :3] = _bent_clear(way, Path(time, tool, nodes), obstacles, table)
-        first, shown = start[columns] * factors, usual[:, columns][nodes] * factors
-        postures, missed, jumps = solve(
-            chain,
-            tool[:, :3],
-            tool[:, 3:],
-            first,
-            shown,
-            tolerance=allowed[nodes],
-            nearest_orientation=True,
-        )
-        if not (failed := missed | jumps).any():
-            points = points[nodes]
-            points[1:, columns] = postures[1:] / factors
-            return Path(
-                time if table.is_left else way.clock(layout.tool_poses(points)), points, nodes
-            )
-        failures.append((int(nodes[failed.argmax()]), tool[failed.argmax(), :3].tolist()))
-    raise _unreachable(way, *max(failures))
+        return time, tool, nodes
+
+    time, joints, nodes = joint_path(way, map(tool_path, range(way.choices)), start, obstacles)
+    points = points[nodes]
+    points[1:, layout.joints[0]] = joints[1:]
+    return Path(time if table.is_left else way.clock(layout.tool_poses(points)), points, nodes)
 
 
 def _as_motion(way: Way, path: Path, start: Array) -> Motion:
@@ -218,15 +201,3 @@ def _bent_clear(
     time, flat = tool.time, Coordinates.from_state(channels, {}).covering(points)
     motion = Motion.through(flat, Moments.of(time, points, np.zeros(flat.size)), points[0])
     return _clear(motion, obstacles, table.height, table).at(time)[0][:, :3]
-
-
-def _unreachable(way: Way, node: int, place: list[float]) -> HandholdError:
-    objects = way.aligned.layout.objects
-    shares = zip(way.keyframes, way.position_model.shares[node], strict=True)
-    referred = {a.frame - FIRST_OBJECT for a, share in shares if share and a.frame >= FIRST_OBJECT}
-    names = listing(objects[index] for index in sorted(referred)) or "the start"
-    where = ", ".join(f"{value:.3f}" for value in place)
-    return LimitError(
-        f"The arm cannot bring its tool to ({where}) m in the way that it was shown. Move or turn "
-        f"{names} toward where the takes had it, and give poses in the robot's base frame."
-    )
