@@ -85,16 +85,20 @@ class Motion(Skill):
 
     @classmethod
     def through(
-        cls, coordinates: Coordinates, moments: Moments, start: Array, stages: Iterable[Stage] = ()
+        cls,
+        coordinates: Coordinates,
+        moments: Moments,
+        start: Array,
+        stages: Iterable[Stage] = (),
+        stretch: Stretch | None = None,
     ) -> Self:
         """The motion along a mean path that was planned and not taught, smoothed but not trimmed.
 
         `start` is its first posture, in channels.
         """
         curve = b_spline(moments.duration, moments.smoothed(len(moments.clock)))
-        return cls(
-            ShapedMemory.along(curve, coordinates, Settings(), moments), start.copy(), stages
-        )
+        memory = ShapedMemory.along(curve, coordinates, Settings(), moments, stretch)
+        return cls(memory, start.copy(), stages)
 
     def teach(self, take: Trajectory) -> Self:
         """This motion with one more take, which refines the way that it follows or starts one."""

@@ -9,13 +9,13 @@ from typing import Self
 
 import numpy as np
 
-from handhold.numerics import Array, Frozen, frozen, quaternions
+from handhold.numerics import Array, Frozen, Indices, frozen, quaternions
 from handhold.numerics.dtw import warping_path
 from handhold.numerics.sampling import interpolate
 from handhold.takes.events import Event, gripper_events
 from handhold.task.examples import Example, size_of
 from handhold.task.layout import Layout
-from handhold.task.tolerances import MOVED, REACH, VISIT
+from handhold.task.tolerances import MOVED, REACH, TOUCH, VISIT
 from handhold.values.tolerances import TREMOR
 
 OTHER_FRAMES = "the world", "the start"  # These come first, and then each object's.
@@ -86,6 +86,19 @@ class AlignedExamples(Frozen):
     def offsets(self) -> Array:
         """(K, N, objects, 3) from where each object began to the tool."""
         return frozen(self.positions[:, :, None] - self.frames[:, None, FIRST_OBJECT:, :3])
+
+    @cached_property
+    def axes(self) -> Array:
+        """(K, frames, 3, 3) each frame's rotation."""
+        return frozen(quaternions.to_matrix(self.frames[..., 3:]))
+
+    @cached_property
+    def stops(self) -> Indices:
+        """Where the tool stops or turns, and so may work. On its way it fits frames by chance."""
+        speeds = np.linalg.norm(np.gradient(self.positions, axis=1), axis=2)
+        speeds = self.mean(speeds) / self.mean(np.gradient(self.time, axis=1))
+        around = np.concatenate([speeds[:1], speeds, speeds[-1:]])
+        return np.flatnonzero(speeds <= np.minimum(around[:-2], around[2:]))
 
     @property
     def points(self) -> Array:
@@ -165,6 +178,7 @@ class AlignedExamples(Frozen):
             self.travel,
             self.points,
         )
+        features = np.concatenate([features, STATE * self._touching()], axis=2)
 
         costs = np.zeros((len(features), len(features)))
         for i, j in combinations(range(len(features)), 2):
@@ -187,6 +201,12 @@ class AlignedExamples(Frozen):
         """The (K,) weights, raised for the examples that took least time."""
         weights = self.weights * (self.time[:, -1].min() / self.time[:, -1]) ** BRISK
         return weights / weights.sum()
+
+    def _touching(self) -> Array:
+        """(K, N, m) from 0 to 1: how near the tool is to each object that it always touches."""
+        apart = np.linalg.norm(self.offsets, axis=3) / self.size
+        apart = apart[..., apart.min(axis=1).max(axis=0) < TOUCH]
+        return np.exp((apart.min(axis=1, keepdims=True) - apart) / TOUCH)
 
     def _features(self, places: Array, path: Array, travel: Array, points: Array) -> Array:
         """What is compared: `places`, the direction of `path`, the objects and the gripper."""

@@ -8,12 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from handhold.errors import Fix, HandholdError, Option
-from handhold.numerics import Array, Frozen, Indices
+from handhold.numerics import Array, Frozen
 from handhold.task.alignment import FIRST_OBJECT, WORLD, AlignedExamples
 from handhold.task.descents import metre_of
 from handhold.task.examples import Example
 from handhold.task.layout import Layout
 from handhold.task.region import Region
+from handhold.task.symmetry import up
 from handhold.task.tolerances import CLEARLY, MOVED, PERHAPS, PRECISE, TOUCH
 from handhold.task.way import Way
 
@@ -61,7 +62,7 @@ class SceneCheck(Frozen):
 
     def _tipped(self, index: int, turn: Array) -> float:
         """The tilt of an object that the tool passed steeply over, if a plan would tip with it."""
-        if (self._ups[index] @ _up(turn)).max() > math.cos(TIPPED):
+        if (self._ups[index] @ up(turn)).max() > math.cos(TIPPED):
             return 0.0
         region = self.region
         tilt = float(region.angles(index, turn[None])[1, 0])
@@ -71,9 +72,7 @@ class SceneCheck(Frozen):
     @cached_property
     def _ups(self) -> Array:
         """(objects, scenes, 3) the vertical, in each object's own frame."""
-        return np.array(
-            [[_up(pose[3:]) for pose in scene] for scene in self.region.scenes]
-        ).swapaxes(0, 1)
+        return up(self.region.scenes[..., 3:]).swapaxes(0, 1)
 
     @cached_property
     def _furthest(self) -> float:
@@ -95,7 +94,7 @@ def check_takes(examples: Sequence[Example], layout: Layout, ways: Sequence[Way]
     is_idle = bool(ways) and not any(way.objects for way in ways)
     nearest = np.linalg.norm(aligned.offsets, axis=3).min(axis=(0, 1))
     furthest = np.linalg.norm(aligned.positions, axis=2).max()
-    stops = aligned.positions[:, _slowest_nodes(aligned)]
+    stops = aligned.positions[:, aligned.stops]
     scatter = aligned.variance(stops[:, :, None] - aligned.frames[:, None, :, :3])
     faults = {}
     for index, (name, pose) in enumerate(zip(layout.objects, layout.poses, strict=True)):
@@ -111,14 +110,6 @@ def check_takes(examples: Sequence[Example], layout: Layout, ways: Sequence[Way]
             fixes.append(Fix("Or give their unit, as in", Option("units", units)))
         fixes.append(Fix("To do without an object, name the others with", Option("objects")))
         raise HandholdError(f"In the takes, {found}.", *fixes)
-
-
-def _slowest_nodes(aligned: AlignedExamples) -> Indices:
-    """Where the tool stops or turns, and so may work. On its way it fits any frame by chance."""
-    speeds = np.linalg.norm(np.gradient(aligned.positions, axis=1), axis=2)
-    speeds = aligned.mean(speeds) / aligned.mean(np.gradient(aligned.time, axis=1))
-    around = np.concatenate([speeds[:1], speeds, speeds[-1:]])
-    return np.flatnonzero(speeds <= np.minimum(around[:-2], around[2:]))
 
 
 def _other_frame_of(
@@ -198,8 +189,3 @@ def _other_frame(
     left[:, -1] *= np.linalg.det(left @ right)
     angle = math.acos(np.clip((np.trace(left @ right) - 1) / 2, -1, 1))
     return f"turned by about {math.degrees(angle):.0f}°"
-
-
-def _up(turn: Array) -> tuple[float, float, float]:
-    w, x, y, z = turn.tolist()
-    return 2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)

@@ -1,4 +1,4 @@
-"""What a task remembers of its takes: a few short paths, each with the scene that it fits."""
+"""A take as a task remembers it: a short path, with the scene that it fits and what it did there."""
 
 from dataclasses import dataclass, replace
 from statistics import median
@@ -10,70 +10,94 @@ from handhold.errors import HandholdError, TakeError, listing, located
 from handhold.numerics import Array, Frozen
 from handhold.numerics.sampling import interpolate
 from handhold.skill import State
-from handhold.takes.events import gripper_events
+from handhold.takes.cycles import find_laps
+from handhold.takes.events import Event, events_along
 from handhold.takes.judging import FEWEST_NODES
 from handhold.takes.preparation import Prepared, prepare
 from handhold.task.layout import Layout
-from handhold.task.symmetry import folded_pose
+from handhold.task.tolerances import LEVER
+from handhold.task.tracks import ToolPath, Track
 from handhold.values.checks import positive, shaped
 from handhold.values.trajectory import Trajectory
 
 MOST_NODES = 1024
 NODES_PER_SIZE = 40  # Along the path, so that a long or winding job keeps its detail.
-LEVER = 0.2  # Of the size: the movement that counts as much as a turn by one radian.
+NODES_PER_LAP = 80  # About half of them fall on the laps, and fewer would shrink a circle.
 GRIP = 0.03  # Of the path's length: what one stroke of the gripper counts as.
 
 
 @dataclass(frozen=True, eq=False)
 class Example(Frozen):
-    """The mean of `count` takes, as done in one scene, at N nodes."""
+    """One take at N nodes."""
 
-    count: int
-    scene: Array  # (objects, 7) poses at the start.
+    name: str
+    count: int  # More than 1 only for the means of takes that format version 2 kept.
     time: Array  # (N,) increasing seconds from 0.
     points: Array  # (N, size) the robot's coordinates.
-    moves: Array  # (N, objects, 3) from where each object began to where it is.
+    events: tuple[Event, ...]
+    laps: Array  # (m, 2) times, and how many laps of a rhythm are done by then. m may be 0.
+    first: Array  # (objects, 3) where the tracker first gave them.
+    scene: Array  # (objects, 7) poses before the tool came to them.
+    moves: Array  # (N, objects, 3) from there to where each object is.
+    final: Array  # (objects, 7) poses at the end.
 
     def state(self) -> State:
-        return dict(vars(self))
+        return vars(self) | {"events": [list(event) for event in self.events]}
 
     @classmethod
-    def from_state(cls, state: State, layout: Layout) -> Self:
+    def from_state(cls, state: State, layout: Layout, name: str) -> Self:
+        """`name` is for format version 2, which had none, and only the objects' places."""
         nodes, objects = len(state["time"]), len(layout.objects)
         time = shaped(state["time"], (nodes,), "a clock")
         if not FEWEST_NODES <= nodes <= MOST_NODES or (np.diff(time) <= 0).any():
             raise HandholdError("Expected a clock that increases from node to node.")
+        points = shaped(state["points"], (nodes, layout.coordinates.size), "a path")
+        scene = shaped(state["scene"], (objects, 7), "a scene")
+        moves = shaped(state["moves"], (nodes, objects, 3), "the objects' moves")
+        state = {
+            "name": name,
+            "events": state.get("events") or events_along(time, points, layout.coordinates),
+            "laps": np.empty((0, 2)),
+            "first": scene[:, :3],
+            "final": scene + np.pad(moves[-1], ((0, 0), (0, 4))),
+        } | state
         return cls(
+            str(state["name"]),
             int(positive(state["count"], "a count")),
-            shaped(state["scene"], (objects, 7), "a scene"),
             time,
-            shaped(state["points"], (nodes, layout.coordinates.size), "a path"),
-            shaped(state["moves"], (nodes, objects, 3), "the objects' moves"),
+            points,
+            tuple(Event(str(kind), *map(float, times)) for kind, *times in state["events"]),
+            shaped(state["laps"], (len(state["laps"]), 2), "the laps"),
+            shaped(state["first"], (objects, 3), "the first sightings"),
+            scene,
+            moves,
+            shaped(state["final"], (objects, 7), "an outcome"),
         )
 
 
 def example_of(take: Trajectory, layout: Layout, first: Example | None) -> tuple[Example, Layout]:
-    """One take as an example, and the layout that has seen it.
+    """One take as an example with no name yet, and the layout that has seen it.
 
     Of angles and orientations that are equivalent, it has those most like the example `first`.
+    Otherwise it owes nothing to earlier takes, so that they can be forgotten.
     """
     with located(take.source):
-        channels = layout.coordinates.channels
-        columns, factors = take.channels.columns_for(channels)
-        own = Trajectory(take.time, take.positions[:, columns] * factors, channels)
-        prepared = prepare(own, layout.coordinates, first.points if first else None)
-        time = _node_times(prepared, layout)
+        unscaled = replace(layout.coordinates, scale=0 * layout.coordinates.scale)
+        columns, factors = take.channels.columns_for(unscaled.channels)
+        own = Trajectory(take.time, take.positions[:, columns] * factors, unscaled.channels)
+        prepared = prepare(own, unscaled, first.points if first else None)
+        events = events_along(prepared.time, prepared.points, prepared.coordinates)
+        laps = _laps(prepared, events)
+        time = _node_times(prepared, layout, laps[-1, 1] if len(laps) else 0)
         points = interpolate(prepared.time, prepared.points, time)
         if layout.tracked:
-            scene, moves = _tracked(take, layout, prepared.start + time, layout.tool_poses(points))
+            tracks = _tracked(take, layout, prepared.start, time, points, events)
         else:
-            scene = _poses_at_events(prepared, layout)
-            moves = np.zeros((len(time), 3 * len(scene)))
-    if first and layout.stated_symmetry:
-        scene = _folded(scene, layout.tool_poses(points), first, layout)
-    if prepared.coordinates is not layout.coordinates:
-        layout = replace(layout, coordinates=prepared.coordinates)
-    return Example(1, scene, time, points, moves.reshape(len(time), -1, 3)), layout
+            poses = _poses_at_events(prepared, layout, events)
+            tracks = [Track(pose[:3], pose, np.zeros((len(time), 3)), pose) for pose in poses]
+    firsts, scene, moves, final = map(np.array, zip(*tracks, strict=True))
+    example = Example("", 1, time, points, events, laps, firsts, scene, moves.swapaxes(0, 1), final)
+    return example, layout.with_coordinates(prepared.coordinates)
 
 
 def size_of(tool: Array) -> float:
@@ -88,15 +112,15 @@ def strides(tool: Array, size: float) -> Array:
     return np.linalg.norm(steps, axis=-1)
 
 
-def _folded(scene: Array, tool: Array, first: Example, layout: Layout) -> Array:
-    first_tool, lever = layout.tool_poses(first.points), LEVER * size_of(tool) * layout.oriented
-    objects = zip(scene, first.scene, layout.symmetry, strict=True)
-    return np.array(
-        [folded_pose(pose, tool, known, first_tool, m, lever) for pose, known, m in objects]
-    )
+def _laps(prepared: Prepared, events: tuple[Event, ...]) -> Array:
+    """The (m, 2) times and phases of a rhythm. Parts that are fetched in turn are none."""
+    laps = find_laps(prepared.route, len(prepared.time))
+    if not laps or any(laps.time[0] < event.time < laps.time[-1] for event in events):
+        return np.empty((0, 2))
+    return np.column_stack([laps.time, laps.phase - laps.phase[0]])
 
 
-def _node_times(prepared: Prepared, layout: Layout) -> Array:
+def _node_times(prepared: Prepared, layout: Layout, laps: float) -> Array:
     """Times for the nodes: half of them are spread by time, and half by what happens."""
     tool = layout.tool_poses(prepared.points)
     size = size_of(tool)
@@ -107,36 +131,32 @@ def _node_times(prepared: Prepared, layout: Layout) -> Array:
     grip = np.abs(np.diff(prepared.points[:, grippers] / prepared.activity.scale[grippers], axis=0))
     progress = np.append(0, np.cumsum(way / way.sum() + GRIP * grip.max(axis=1, initial=0)))
     progress += prepared.time / prepared.time[-1]
-    nodes = np.clip(round(NODES_PER_SIZE * way.sum() / size), FEWEST_NODES, MOST_NODES)
+    wanted = max(NODES_PER_SIZE * way.sum() / size, NODES_PER_LAP * laps)
+    nodes = np.clip(round(wanted), FEWEST_NODES, MOST_NODES)
     return np.interp(np.linspace(0, progress[-1], nodes), progress, prepared.time)
 
 
-def _tracked(take: Trajectory, layout: Layout, time: Array, tool: Array) -> tuple[Array, Array]:
-    """The (objects, 7) resting poses, and (N, objects, 3) moves at the times of `tool`."""
-    rests, moves = [], []
-    for name, place in zip(layout.objects, layout.places, strict=True):
-        scene = take.scene_of(place.coordinates.channels)
-        if not (seen := scene.time[scene.seen(place.pose.name)]).size:
-            raise TakeError(f"The take never shows {name}. Record it again with that in view.")
-        rows = np.vstack([scene[place.pose.name], scene.filled(time)])
-        poses = place.read(place.coordinates.encode_rows(rows))
-        # The first node is left out, since the tool has done nothing by then.
-        before = np.linalg.norm(tool[1:, :3] - poses[0, :3], axis=1)[time[1:] < seen[0]]
-        if before.size and before.min() < LEVER * size_of(tool):
-            raise TakeError(
-                f"The take first shows {name} after {seen[0]:.2f} s, when the tool may have moved "
-                "it. Record it again with that in view at the start."
-            )
-        rests.append(poses[0])
-        moves.append(poses[1:, :3] - poses[0, :3])
-    return np.array(rests), np.stack(moves, axis=1)
+def _tracked(
+    take: Trajectory,
+    layout: Layout,
+    start: float,
+    time: Array,
+    points: Array,
+    events: tuple[Event, ...],
+) -> list[Track]:
+    """Each object's track at the nodes' times, which count from `start` on the take's clock."""
+    places = layout.tool_poses(points)[:, :3]
+    shifted = [Event(name, *(start + each for each in times)) for name, *times in events]
+    tool = ToolPath(start + time, places, size_of(places), shifted)
+    return [
+        tool.track(take.scene_of(place.coordinates.channels), place, name)
+        for name, place in zip(layout.objects, layout.places, strict=True)
+    ]
 
 
-def _poses_at_events(prepared: Prepared, layout: Layout) -> Array:
+def _poses_at_events(prepared: Prepared, layout: Layout, shown: tuple[Event, ...]) -> Array:
     """The tool's poses where the gripper has closed and where it opens, named as the objects."""
-    coordinates = layout.coordinates
-    values = coordinates.decode_path(prepared.points)
-    events = {e.name: e for e in gripper_events(prepared.time, values, coordinates.channels)}
+    events = {event.name: event for event in shown}
     if missing := [name for name in layout.objects if name not in events]:
         raise TakeError(
             f"The take has no {listing(missing)}, which the task has. Record it again, with the "
@@ -144,4 +164,4 @@ def _poses_at_events(prepared: Prepared, layout: Layout) -> Array:
         )
     chosen = [events[name] for name in layout.objects]
     rows = prepared.time.searchsorted([e.end if e.closes else e.begin for e in chosen])
-    return layout.tool_poses(prepared.points)[np.minimum(rows, len(values) - 1)]
+    return layout.tool_poses(prepared.points)[np.minimum(rows, len(prepared.time) - 1)]

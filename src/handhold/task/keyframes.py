@@ -1,22 +1,22 @@
 """The moments at which the tool works at something, and the reference frame of each.
 
-These keyframes cut a job into stages. Between two of them, their frames are blended.
+These keyframes cut a job into stages. A keyframe's frame is the one in which the other takes best
+predict each take. Distance is the prior, which decides where they cannot tell, as with one take.
 """
 
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from handhold.numerics import Array, quaternions
+from handhold.numerics import Array, Indices, Mask, quaternions
 from handhold.task.alignment import FIRST_OBJECT, START, WORLD, AlignedExamples
-from handhold.task.tolerances import CLEARLY, PERHAPS, PRECISE, REACH, TOUCH, VISIT, WINDOW
+from handhold.task.rhythms import Rhythm
+from handhold.task.tolerances import CLEARLY, EXACT, NEARNESS, PRECISE, REACH, TOUCH, VISIT, WINDOW
+from handhold.task.tool_point import fit_tool_point
 
-NEARNESS = 0.1  # Being further from a frame counts against it as this share of that in scatter.
 AFAR = 1.3  # Times the reach: all frames beyond count as this far, and the world as a little less.
 TURNING_BACK = 0.6  # A path whose chord is under this share of its length turns back.
-PLATEAU = 0.07  # Of a stage's way at each end, in which one frame has all the weight.
-CLIMB = 0.15  # Objects move over the table, so a climb counts as only this share of its length.
 
 
 class Keyframe(NamedTuple):
@@ -29,55 +29,10 @@ class Keyframe(NamedTuple):
     held: int = WORLD  # That object's frame.
 
 
-def find_keyframes(aligned: AlignedExamples, tentative: bool) -> tuple[Keyframe, ...]:
-    """The keyframes in order, from the first node to the last.
-
-    A rough alignment blurs a via point, so `tentative` keyframes need less evidence for one.
-    """
-    last, evidence = aligned.table.shape[1] - 1, _Evidence(aligned)
-    contacts = {_onset(aligned, index): FIRST_OBJECT + index for index in aligned.moved}
-    moments = dict.fromkeys(contacts, "contact")
-    moments |= {round(e.end if e.closes else e.begin): e.name for e in aligned.events}
-    moments = {node: name for node, name in moments.items() if 0 < node < last} | {last: "end"}
-
-    keyframes = [Keyframe(0, START, "start")]
-    for node, name in sorted(moments.items()):
-        before = keyframes[-1]
-        grasp, held = before.grasp, before.held
-        if before.name.startswith("grasp") and before.frame >= FIRST_OBJECT:
-            grasp, held = before.node, before.frame
-        elif before.name.startswith("release"):
-            grasp, held = None, WORLD
-        keyframe = Keyframe(node, WORLD, name, grasp, held)
-        opens = min(
-            (n for n in moments if n > node and moments[n].startswith("release")), default=last
-        )
-        taken = [contacts[n] for n in sorted(contacts) if before.node < n < opens]
-        if name == "contact" or (name.startswith("grasp") and taken):
-            frame = contacts[node] if name == "contact" else taken[0]
-        else:
-            frame = evidence.reference_frame(keyframe, before)
-        keyframes.append(keyframe._replace(frame=frame))
-
-    while extra := evidence.visit(keyframes) or evidence.via_point(
-        keyframes, PERHAPS if tentative else CLEARLY
-    ):
-        before = max(keyframe for keyframe in keyframes if keyframe.node < extra.node)
-        after = keyframes[keyframes.index(before) + 1]
-        keyframes = sorted([*keyframes, extra._replace(grasp=after.grasp, held=after.held)])
-    return tuple(keyframes)
-
-
-def schedule(aligned: AlignedExamples, keyframes: tuple[Keyframe, ...] | list[Keyframe]) -> Array:
-    """(N, keyframes): each keyframe's weight at each node, by the way that is left to it."""
-    steps = np.diff(aligned.positions, axis=1) * (1, 1, CLIMB)
-    way = np.append(0, np.cumsum(aligned.mean(np.linalg.norm(steps, axis=2)) + 1e-9 * aligned.size))
-    shares = np.zeros((len(way), len(keyframes)))
-    for index, (first, last) in enumerate(pairwise(keyframe.node for keyframe in keyframes)):
-        done = (way[first : last + 1] - way[first]) / (way[last] - way[first])
-        done = np.interp(done, [PLATEAU * (index > 0), 1 - PLATEAU], [0, 1])
-        shares[first : last + 1, index], shares[first : last + 1, index + 1] = 1 - done, done
-    return shares
+def inserted(keyframes: Sequence[Keyframe], extra: Keyframe) -> list[Keyframe]:
+    """The keyframes with one more, at which the tool holds what it brings to the next."""
+    after = min(keyframe for keyframe in keyframes if keyframe.node > extra.node)
+    return sorted([*keyframes, extra._replace(grasp=after.grasp, held=after.held)])
 
 
 def carried(aligned: AlignedExamples, keyframe: Keyframe) -> Array:
@@ -101,6 +56,15 @@ def rotated_with_tool(vector: Array, before: Array, after: Array) -> Array:
     return quaternions.rotate(quaternions.multiply(after, quaternions.conjugate(before)), vector)
 
 
+def _after(before: Keyframe, node: int, name: str) -> Keyframe:
+    """The keyframe that follows `before`, with what the tool holds by then and no frame yet."""
+    if before.name.startswith("grasp") and before.frame >= FIRST_OBJECT:
+        return Keyframe(node, WORLD, name, before.node, before.frame)
+    if before.name.startswith("release"):
+        return Keyframe(node, WORLD, name)
+    return Keyframe(node, WORLD, name, before.grasp, before.held)
+
+
 def _onset(aligned: AlignedExamples, index: int) -> int:
     """The last node before an object sets off. Settling, or a nudge, is not yet that."""
     travel = aligned.mean(aligned.travel[..., index])
@@ -108,12 +72,42 @@ def _onset(aligned: AlignedExamples, index: int) -> int:
     return int(np.flatnonzero(travel[:under_way] <= 0.1 * travel.max()).max(initial=1))
 
 
-class _Evidence:
-    """How near the tool is to each frame, and how well the examples agree in it."""
+class Evidence:
+    """How near the tool is to each frame at each node, and how well the examples agree in it."""
 
     def __init__(self, aligned: AlignedExamples) -> None:
         self.aligned, self.size = aligned, aligned.size
         self.distance, self.scatter = self._measured(aligned.positions)
+        if aligned.layout.oriented and len(aligned.weights) > 2:
+            self._try_tool_point(aligned.stops)
+
+    def keyframes(self, rhythm: Rhythm | None) -> tuple[Keyframe, ...]:
+        """The start, the end, the gripper's events and the contacts, in order."""
+        aligned, last = self.aligned, len(self.distance) - 1
+        onsets = {_onset(aligned, index): FIRST_OBJECT + index for index in aligned.moved}
+        moments = dict.fromkeys([*onsets, *(rhythm[:2] if rhythm else ())], "contact")
+        moments |= {round(e.end if e.closes else e.begin): e.name for e in aligned.events}
+        moments = {node: name for node, name in moments.items() if 0 < node < last} | {last: "end"}
+
+        keyframes = [Keyframe(0, START, "start")]
+        for node, name in sorted(moments.items()):
+            keyframe = _after(keyframes[-1], node, name)
+            opens = min(
+                (n for n in moments if n > node and moments[n].startswith("release")), default=last
+            )
+            taken = [onsets[n] for n in sorted(onsets) if keyframes[-1].node < n < opens]
+            if name == "contact" and node in onsets:
+                frame = onsets[node]
+            elif name.startswith("grasp") and taken:
+                frame = taken[0]
+            else:
+                frame = self.reference_frame(keyframe, keyframes[-1])
+            keyframes.append(keyframe._replace(frame=frame))
+
+        while visit := self.visit(keyframes):
+            keyframes = inserted(keyframes, visit)
+        keyframes[-1] = keyframes[-1]._replace(frame=self.reference_frame(*keyframes[:-3:-1]))
+        return tuple(keyframes)
 
     def reference_frame(self, keyframe: Keyframe, before: Keyframe) -> int:
         """The reference frame of a keyframe: one that is near, and in which the examples agree.
@@ -127,8 +121,11 @@ class _Evidence:
             further, looser = self._measured(carried(self.aligned, keyframe)[:, None])
             distance, scatter = np.minimum(distance, further[0]), np.minimum(scatter, looser[0])
         reach = REACH * self.size
-        distance[[FIRST_OBJECT + index for index in self.aligned.moved]] = np.inf
-        distance[[WORLD, keyframe.held]] = np.inf
+        # Where an object began counts as near only for what is put right there.
+        vacated = [keyframe.held, *(FIRST_OBJECT + index for index in self.aligned.moved)]
+        distance[vacated] = np.where(
+            distance[vacated] < TOUCH * self.size, distance[vacated], np.inf
+        )
         if keyframe.name == "end" and before.name.startswith("release"):
             distance[FIRST_OBJECT:] = np.inf
         if keyframe.name != "end" or distance[START] > TOUCH * self.size:
@@ -142,20 +139,22 @@ class _Evidence:
         distance[WORLD] = (1 + AFAR) / 2 * reach
         usual = WORLD if lifted or before.frame == START else before.frame
         distance[usual] = min(distance[usual], reach)
-        return int(np.argmin(scatter + (NEARNESS * distance) ** 2))
+        return int(np.argmin(self._costs(scatter, distance)))
 
     def visit(self, keyframes: list[Keyframe]) -> Keyframe | None:
         """A keyframe for an object that has none, if the tool touches it or turns back at it."""
         positions, last = self.aligned.positions, len(self.distance) - 1
         for frame in range(FIRST_OBJECT, self.distance.shape[1]):
             node = int(self.distance[:, frame].argmin())
-            if any(a.frame == frame or abs(a.node - node) < WINDOW for a in keyframes):
+            if any(a.frame == frame or abs(a.node - node) < WINDOW for a in keyframes[:-1]):
+                continue
+            if node > last - WINDOW or frame - FIRST_OBJECT in self.aligned.moved:
                 continue
             around = positions[:, max(node - 2 * WINDOW, 0) : min(node + 2 * WINDOW, last) + 1]
             length = np.linalg.norm(np.diff(around, axis=1), axis=2).sum()
             chord = np.linalg.norm(around[:, -1] - around[:, 0], axis=1).sum()
             near = (VISIT if chord < TURNING_BACK * length else TOUCH) * self.size
-            costs = self.scatter[node] + (NEARNESS * self.distance[node]) ** 2
+            costs = self._costs(self.scatter[node], self.distance[node])
             ours = costs[frame] == costs[FIRST_OBJECT:].min()
             if (
                 self.distance[node, frame] < near
@@ -166,11 +165,13 @@ class _Evidence:
                 return Keyframe(node, frame, "contact")
         return None
 
-    def via_point(self, keyframes: list[Keyframe], needed: float) -> Keyframe | None:
-        """A keyframe where the examples agree in some frame far better than the others explain."""
+    def via_point(
+        self, keyframes: Sequence[Keyframe], shares: Array, free: Mask, needed: float
+    ) -> Keyframe | None:
+        """A `free` node where the examples agree in some frame far better than the others explain."""
         if len(self.aligned.weights) < 3:
             return None
-        positions, shares = self.aligned.positions, schedule(self.aligned, keyframes)
+        positions = self.aligned.positions
         nodes, frames = [a.node for a in keyframes], [a.frame for a in keyframes]
         unexplained = self.aligned.variance(positions - shares @ positions[:, nodes])
         stage = np.searchsorted(nodes, np.arange(len(shares)), side="right").clip(1, len(nodes) - 1)
@@ -181,12 +182,32 @@ class _Evidence:
         distance[:, WORLD] = VISIT * self.size
         costs = self.scatter + (PRECISE * self.size) ** 2
         gains = unexplained[:, None] / costs
-        gains[(np.abs(np.arange(len(shares))[:, None] - nodes) < WINDOW).any(axis=1)] = 0
+        gains[(np.abs(np.arange(len(shares))[:, None] - nodes) < WINDOW).any(axis=1) | ~free] = 0
         node = int(gains.max(axis=1).argmax())
         if gains[node].max() < needed**2:
             return None
         return Keyframe(
             node, int(np.argmin(costs[node] + (NEARNESS * distance[node]) ** 2)), "pass"
+        )
+
+    def _costs(self, scatter: Array, distance: Array) -> Array:
+        """The prior counts as one take, and each other take adds to the evidence."""
+        return (len(self.aligned.weights) - 1) * scatter + (NEARNESS * distance) ** 2
+
+    def _try_tool_point(self, nodes: Indices) -> None:
+        """At these nodes, measure from another point of the tool if the takes agree on that."""
+        aligned, scatter = self.aligned, self.scatter[nodes, FIRST_OBJECT:]
+        rotations = quaternions.to_matrix(aligned.orientations[:, nodes, None])
+        offsets = aligned.offsets[:, nodes]
+        point, variance = fit_tool_point(rotations, offsets, aligned.weights)
+        apart = np.linalg.norm(
+            aligned.mean(offsets + (rotations @ point[..., None])[..., 0]), axis=-1
+        )
+        better = CLEARLY**2 * (variance + (EXACT * self.size) ** 2) < scatter
+        better &= (np.linalg.norm(point, axis=-1) < self.size) & (apart < VISIT * self.size)
+        self.scatter[nodes, FIRST_OBJECT:] = np.where(better, variance, scatter)
+        self.distance[nodes, FIRST_OBJECT:] = np.where(
+            better, apart, self.distance[nodes, FIRST_OBJECT:]
         )
 
     def _measured(self, positions: Array) -> tuple[Array, Array]:
@@ -202,4 +223,5 @@ class _Evidence:
         polar = 2 * aligned.variance(np.stack([radius, offsets[..., 2]], axis=-1))
         polar[:, :FIRST_OBJECT] = np.inf
         polar[distance > REACH * self.size] = np.inf
-        return distance, np.minimum(aligned.variance(offsets), polar)
+        own = (offsets.swapaxes(1, 2) @ aligned.axes).swapaxes(1, 2)
+        return distance, np.min([aligned.variance(offsets), aligned.variance(own), polar], axis=0)

@@ -92,7 +92,10 @@ class Layout(Frozen):
         return cls(Coordinates.of(own), hand, names, chosen, tracked, orders_of({}, names))
 
     def renamed(self, names: Mapping[str, str]) -> Self:
-        """This layout with the robot's channels renamed, as `{old: new}`."""
+        """This layout with objects, or the robot's channels, renamed as `{old: new}`."""
+        if objects := {old: new for old, new in names.items() if old in self.objects}:
+            others = {old: new for old, new in names.items() if old not in objects}
+            return self._with_object_names(objects).renamed(others)
         old = self.coordinates.channels
         coordinates = self.coordinates.renamed(old.rename(names))
 
@@ -105,6 +108,30 @@ class Layout(Frozen):
         else:
             hand = _tool_in(coordinates.channels, new(hand.position), new(hand.orientation))
         return replace(self, coordinates=coordinates, hand=hand)
+
+    def _with_object_names(self, names: Mapping[str, str]) -> Self:
+        objects = tuple(names.get(name, name) for name in self.objects)
+        if not self.tracked:
+            raise HandholdError(
+                f"{listing(self.objects)} are the gripper's events, and keep their names."
+            )
+        if len(set(objects)) < len(objects):
+            raise HandholdError(f"Expected a name of its own for each object: {listing(objects)}.")
+        poses = []
+        for name, place in zip(objects, self.places, strict=True):
+            old = place.coordinates.channels
+            new = old.rename({n: f"{name}.{k}" for n, k in zip(old.names, place.keys, strict=True)})
+            if not name or [pose.name for pose in find_poses(new)] != [name]:
+                raise HandholdError(f"Expected a word such as 'part' to name an object: {name!r}.")
+            poses.append(place.coordinates.renamed(new))
+        return replace(self, objects=objects, poses=tuple(poses))
+
+    def with_coordinates(self, coordinates: Coordinates) -> Self:
+        """This layout, knowing the units and the wraps that another take has shown."""
+        ours = self.coordinates
+        if coordinates.channels is ours.channels and coordinates.wrapping == ours.wrapping:
+            return self
+        return replace(self, coordinates=coordinates)
 
     def selected(self, names: Iterable[str]) -> tuple[Self, Indices]:
         """The layout of these channels of the robot alone, and which coordinates they are."""
@@ -146,6 +173,10 @@ class Layout(Frozen):
     @property
     def unit(self) -> str | None:
         return "m" if self.limb else self.tool.unit
+
+    def length(self, value: float) -> str:
+        """A length in words, with its unit if that is known."""
+        return f"{value:.3g} {self.unit or ''}".strip()
 
     @property
     def flat(self) -> bool:

@@ -1,32 +1,30 @@
-"""What a task keeps of its takes. When there are too many examples, the most alike are merged."""
+"""What a task keeps of its takes: some of them whole, and the scenes of many more."""
 
 from dataclasses import dataclass, replace
+from itertools import chain, count
+from pathlib import PurePath
 from typing import Self
 
 import numpy as np
 
-from handhold.errors import HandholdError, LimitError
+from handhold.errors import HandholdError, unknown
 from handhold.numerics import Array, Frozen
+from handhold.numerics.distances import square_distances
 from handhold.skill import State
-from handhold.takes.memory import merge_most_alike
-from handhold.task.examples import Example, example_of
+from handhold.task.examples import Example, example_of, size_of
 from handhold.task.layout import Layout
-from handhold.task.planning import planned_path
-from handhold.task.region import scene_distances
-from handhold.task.tolerances import MOVED
-from handhold.task.way import Way, fit_ways
+from handhold.task.tolerances import LEVER
 from handhold.values.channels import Channels
 from handhold.values.checks import positive, shaped
 from handhold.values.trajectory import Trajectory
 
-# Merging needs a fit, so it is done for a few examples at a time.
-MOST_EXAMPLES, AFTER_MERGING = 8, 6
+MOST_EXAMPLES = 16  # Their mean is four times as precise as one take, and more would add little.
 MOST_SCENES = 64  # That a region is made of.
 
 
 @dataclass(frozen=True, eq=False)
 class Taught(Frozen):
-    """All that is left of `count` takes. The task's ways are fitted to it."""
+    """All that is left of `count` takes. The task's model is fitted to it."""
 
     layout: Layout
     examples: tuple[Example, ...]
@@ -37,12 +35,48 @@ class Taught(Frozen):
     def empty(cls, layout: Layout) -> Self:
         return cls(layout, (), np.empty((0, len(layout.objects), 7)), 0)
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(example.name for example in self.examples)
+
     def with_take(self, take: Trajectory) -> Self:
-        first = self.examples[0] if self.examples else None
-        example, layout = example_of(take, self.layout, first)
+        example, layout = example_of(take, self.layout, self.examples[0] if self.examples else None)
+        return replace(self, layout=layout).with_example(replace(example, name=self.name_for(take)))
+
+    def with_example(self, example: Example) -> Self:
         scenes = _bounded_scenes(np.concatenate([self.scenes, example.scene[None]]))
-        examples = _bounded_examples((*self.examples, example), layout)
-        return type(self)(layout, examples, scenes, self.count + 1)
+        examples = _bounded_examples((*self.examples, example), self.layout)
+        return type(self)(self.layout, examples, scenes, self.count + 1)
+
+    def name_for(self, take: Trajectory) -> str:
+        """Its file's name, or else its number, and unlike that of any take that is held."""
+        if not take.source:
+            names = (f"take {number}" for number in count(self.count + 1))
+            return next(name for name in names if name not in self.names)
+        own = PurePath(take.source).name
+        others = (f"{own} ({number})" for number in count(2))
+        return next(name for name in chain([own], others) if name not in self.names)
+
+    def without(self, name: str) -> Self:
+        if name not in self.names:
+            raise unknown("take", name, self.names)
+        if len(self.examples) == 1:
+            raise HandholdError(f"{name} is the task's only take. Teach another one first.")
+        gone = self.examples[self.names.index(name)]
+        examples = tuple(example for example in self.examples if example is not gone)
+        scenes = np.delete(self.scenes, self.rows_of(gone), axis=0)
+        return type(self)(self.layout, examples, scenes, self.count - gone.count)
+
+    def rows_of(self, example: Example) -> list[int]:
+        """Where its scene is among `scenes`, if it still is."""
+        return np.flatnonzero((self.scenes == example.scene).all(axis=(1, 2)))[-1:].tolist()
+
+    def rescaled(self) -> Self:
+        """With the scale of the coordinates that the takes which are held show."""
+        coordinates = replace(self.layout.coordinates, scale=0 * self.layout.coordinates.scale)
+        for example in self.examples:
+            coordinates = coordinates.covering(example.points)
+        return replace(self, layout=replace(self.layout, coordinates=coordinates))
 
     def state(self) -> State:
         examples = [example.state() for example in self.examples]
@@ -51,7 +85,10 @@ class Taught(Frozen):
     @classmethod
     def from_state(cls, channels: Channels, state: State) -> Self:
         layout = Layout.from_state(channels, state["layout"])
-        examples = tuple(Example.from_state(each, layout) for each in state["examples"])
+        examples = tuple(
+            Example.from_state(each, layout, f"take {number}")
+            for number, each in enumerate(state["examples"], start=1)
+        )
         scenes = shaped(state["scenes"], (len(state["scenes"]), len(layout.objects), 7), "scenes")
         if not (0 < len(examples) <= MOST_EXAMPLES and 0 < len(scenes) <= MOST_SCENES):
             raise HandholdError(
@@ -61,28 +98,20 @@ class Taught(Frozen):
 
 
 def _bounded_examples(examples: tuple[Example, ...], layout: Layout) -> tuple[Example, ...]:
-    """At most `MOST_EXAMPLES`. Pairs of one way whose scenes are nearest become one.
+    """At most `MOST_EXAMPLES`: of the two whose scenes are most alike, the older is dropped.
 
-    Lone takes that fit no way are forgotten, but for the newest, which may begin a way.
+    Paths are not compared, since the takes that are least like the others are the bad ones.
     """
     if len(examples) <= MOST_EXAMPLES:
         return examples
-    ways = fit_ways(examples, layout)
-    places = {each: (way, index) for way in ways for index, each in enumerate(way.examples)}
-    forgotten = [each for each in examples if each not in places][:-1]
-    kept = [each for each in examples if each not in forgotten]
-    costs = np.full((len(kept), len(kept)), np.inf)
-    for way in ways:
-        own = [*map(kept.index, way.examples)]
-        apart = scene_distances(way, np.array([kept[i].scene for i in own]))
-        on_route = way.weights > 0
-        costs[np.ix_(own, own)] = np.where(on_route == on_route[:, None], apart, np.inf)
-
-    def merged(first: int, second: int) -> Example:
-        return _merged(*places[kept[first]], places[kept[second]][1])
-
-    left = merge_most_alike(kept, costs, merged, AFTER_MERGING)
-    return tuple(sorted(left, key=lambda each: each.count)[-MOST_EXAMPLES:])
+    scenes = np.array([example.scene for example in examples])
+    places = scenes[..., :3].reshape(len(scenes), -1)
+    cosines = np.einsum("aoi,boi->abo", scenes[..., 3:], scenes[..., 3:])
+    lever = 2 * LEVER * size_of(layout.tool_poses(examples[0].points))
+    apart = square_distances(places, places) + lever**2 * (1 - cosines**2).sum(axis=2)
+    older, newer = np.triu_indices(len(examples), 1)
+    dropped = older[apart[older, newer].argmin()]
+    return examples[:dropped] + examples[dropped + 1 :]
 
 
 def _bounded_scenes(scenes: Array) -> Array:
@@ -91,22 +120,3 @@ def _bounded_scenes(scenes: Array) -> Array:
         return scenes
     places = scenes[..., :3].reshape(len(scenes), -1)
     return np.delete(scenes, np.linalg.norm(places - places.mean(axis=0), axis=1).argmin(), axis=0)
-
-
-def _merged(way: Way, *pair: int) -> Example:
-    """The mean of two examples, as done in the scene that is further from the other examples'."""
-    scenes = np.array([each.scene for each in way.examples])
-    apart = scene_distances(way, scenes).sum(axis=1)
-    outer = max(pair, key=lambda index: apart[index])
-    example, count = way.examples[outer], sum(way.examples[index].count for index in pair)
-    weights = way.aligned.weights * np.isin(np.arange(len(scenes)), pair)
-    try:
-        path = planned_path(way.weighted(weights / weights.sum()), example.scene, example.points[0])
-    except LimitError:  # The mean is just out of reach, where this take was just within it.
-        return replace(example, count=count)
-    # What the tool has moved goes along with it, onto the mean path.
-    shift = way.aligned.layout.tool_poses(path.points)[:, :3] - way.aligned.positions[outer]
-    travel = way.aligned.travel[outer]
-    moved = np.minimum(travel / (MOVED * way.aligned.size), 1)[..., None]
-    moves = way.aligned.moves[outer] + moved * shift[:, None]
-    return Example(count, example.scene, path.time, path.points, moves)

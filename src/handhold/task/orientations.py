@@ -16,9 +16,8 @@ from handhold.numerics.quaternions import IDENTITY, between, conjugate, multiply
 from handhold.task.alignment import FIRST_OBJECT, AlignedExamples
 from handhold.task.headings import Headings
 from handhold.task.keyframes import Keyframe
-from handhold.task.tolerances import CLEARLY, PRECISE
+from handhold.task.tolerances import CLEARLY, PRECISE, STEADY
 
-STEADY = 0.03  # rad: scatter below this is taken for chance.
 WOUND = -0.8  # Past this w, 286°, a stage's turn has no clear axis and is taken the short way.
 PREVIOUS = -1  # As a heading: the tool's own orientation at the keyframe before.
 
@@ -40,6 +39,7 @@ _SYMMETRIES = (
     Symmetry(1, 2, True),
     *(Symmetry(2, axis, True) for axis in (2, 0, 1)),
     *(Symmetry(order, axis, False) for order in (2, 3, 4, 6) for axis in (2, 0, 1)),
+    *(Symmetry(4, axis, True) for axis in (2, 0, 1)),  # A cube that is set down by any face.
 )
 _ORDERS = np.array([symmetry.order for symmetry in _SYMMETRIES])
 _OF_TOOL = np.array([symmetry.of_tool for symmetry in _SYMMETRIES])
@@ -89,15 +89,20 @@ class OrientationModel(Frozen):
         keyframes: tuple[Keyframe, ...],
         headings: Headings,
         shares: Array,
-    ) -> tuple[Self, Array]:
-        """The model, and the examples' (K, headings, 4) headings with each S folded in."""
+    ) -> tuple[Self, Array, Array, Array]:
+        """The model, and what it makes of the examples.
+
+        Those are their (K, headings, 4) headings with each S folded in, their (K, A, 4) T, and the
+        (K, A − 1) angles by which it misses them.
+        """
         nodes = [keyframe.node for keyframe in keyframes]
         shown, found = aligned.orientations[:, nodes], headings.in_scenes(aligned.frames)
         flips, keys = np.tile(IDENTITY, (*shown.shape[:2], 1)), []
+        angles = np.zeros((len(shown), len(keyframes) - 1))
         for index in range(1, len(keyframes)):
             if same := keyframes[index].frame == keyframes[index - 1].frame:
                 found[:, headings.own(index)] = found[:, headings.own(index - 1)]
-            key, folds = _key_orientation(
+            key, folds, angles[:, index - 1] = _key_orientation(
                 aligned, keyframes, index, headings, found, flips[:, index - 1], same
             )
             found[:, headings.own(index)] = multiply(
@@ -118,14 +123,15 @@ class OrientationModel(Frozen):
         progress = np.clip(done / (aligned.mean(np.square(whole).sum(axis=2)) + prior), 0, 1)
         extra = between(quaternions.from_vector(progress[:, None] * whole), so_far)
         extra[..., 1:] = quaternions.rotate(flips[:, stage + 1], extra[..., 1:])
-        return cls(tuple(keys), stage, progress, extra), found
+        return cls(tuple(keys), stage, progress, extra), found, flips, angles
 
     def at_keyframes(
-        self, headings: Headings, frames: Array, choice: int = 0
+        self, headings: Headings, frames: Array, choice: int = 0, shown: Array | None = None
     ) -> tuple[Array, Array, Array]:
         """The tool's (A, 4) orientations, each T, and the headings, in (frames, 7) poses.
 
         `choice` takes the second best of the first symmetry's rotations, or the third, and so on.
+        With the (A, 4) orientations that a take has `shown`, the nearest to those are taken.
         """
         found = headings.in_scenes(frames[None])[0]
         rotations, flips = [found[headings.own(0)]], [IDENTITY]
@@ -143,7 +149,8 @@ class OrientationModel(Frozen):
             options = multiply(
                 multiply(heading, _S[key.symmetry, :order]), multiply(key.mean, flip)
             )
-            likeness = options @ multiply(rotations[0], key.usual)
+            usual = multiply(rotations[0], key.usual) if shown is None else shown[index]
+            likeness = options @ usual
             best = np.argsort(-np.abs(likeness), kind="stable")[choice % order]
             choice //= order
             found[own] = multiply(found[own], _S[key.symmetry, best])
@@ -181,8 +188,8 @@ def _key_orientation(
     found: Array,
     flip: Array,
     same: bool,
-) -> tuple[KeyOrientation, Indices]:
-    """The simplest heading and symmetry in which the examples agree, and each one's turn of it.
+) -> tuple[KeyOrientation, Indices, Array]:
+    """The simplest heading and symmetry in which the examples agree, and each one's turn and miss.
 
     Folding by a symmetry of order m makes any angles agree m times better, so it must gain more.
     """
@@ -205,7 +212,7 @@ def _key_orientation(
     plain = aligned.mean(local[0, 0])
     if (steadiness := float(_scatter(plain))) < STEADY:  # Nothing else could do clearly better.
         key = KeyOrientation(usual, 0, True, quaternions.normalised(plain), since, steadiness)
-        return key, np.zeros(len(turn), np.intp)
+        return key, np.zeros(len(turn), np.intp), np.zeros(len(turn))
 
     reference = local[:, :, aligned.weights.argmax()]
     folded = (local.reshape(-1, 4) @ _UNDO).reshape(*_UNDO.shape[:2], *local.shape)
@@ -219,6 +226,7 @@ def _key_orientation(
     costs = np.hypot(scatter, STEADY) * _ORDERS[:, None, None]
     costs[:, 1:] *= CLEARLY
     costs[:, tried.index(PREVIOUS), 1] = np.inf
+    costs[_OF_TOOL & (_ORDERS > 2) & (keyframe.grasp is None)] = np.inf  # Fingers have two sides.
     costs[np.ix_(~_OF_TOOL, np.array(tried) != (own if posed else None))] = np.inf
     costs[~_OF_TOOL] *= _position_penalty(
         aligned, keyframe, found[:, own], folds[~_OF_TOOL, 0, tried.index(own), 0]
@@ -229,7 +237,8 @@ def _key_orientation(
     key = KeyOrientation(
         tried[heading], symmetry, not undone, mean, since, float(scatter[symmetry, heading, undone])
     )
-    return key, folds[symmetry, 0, heading, undone]
+    cosines = np.minimum(np.abs(folded[symmetry, 0, heading, undone] @ mean), 1)
+    return key, folds[symmetry, 0, heading, undone], 2 * np.arccos(cosines)
 
 
 def _scatter(means: Array) -> Array:

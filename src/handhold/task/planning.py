@@ -14,6 +14,7 @@ from handhold.motion.stages import Stage
 from handhold.numerics import Array, Indices
 from handhold.numerics.sampling import smoothstep
 from handhold.task.alignment import frames_of
+from handhold.task.corrections import Correction, corrected
 from handhold.task.descents import Tabletop, lowered, metre_of
 from handhold.task.reach import joint_path
 from handhold.task.tolerances import WINDOW
@@ -40,6 +41,7 @@ def best_motion(
     start: Array,
     obstacles: Iterable[Obstacle],
     table_of: Callable[[Array], Tabletop],
+    corrections: Sequence[Correction],
 ) -> Motion:
     """The motion of the first way that is clear as it was shown, or else that can be bent clear.
 
@@ -58,7 +60,8 @@ def best_motion(
         ways = sorted(ways, key=lambda way: _is_blocked(way, scene, first, space))
     for way in ways:
         try:
-            path = planned_path(way, scene, first, space.each if layout.limb else (), table)
+            in_joints = space.each if layout.limb else ()
+            path = planned_path(way, scene, first, in_joints, table, corrections)
             motion = _as_motion(way, path, start)
             if space and not layout.limb:
                 motion = _clear(motion, space.each, table.height / metre_of(way), table)
@@ -75,10 +78,12 @@ def planned_path(
     start: Array,
     obstacles: Sequence[Obstacle] = (),
     table: Tabletop = _NO_TABLE,
+    corrections: Sequence[Correction] = (),
 ) -> Path:
     """The path from the (size,) point `start` in a scene of (objects, 7) poses.
 
-    The tool stays above the `table`, but for rising from the start and going down to an object.
+    The tool stays above the `table`, but for rising from the start and going down to an object,
+    or to where it was corrected.
 
     Raises:
         LimitError: A limb cannot follow it, however the symmetries are turned.
@@ -88,18 +93,18 @@ def planned_path(
     frames = frames_of(table.levelled(scene), top)
     fading = 1 - smoothstep(np.arange(len(usual)) / (2 * WINDOW))  # From the start's own values.
     points = usual + fading[:, None] * (start - usual[0])
-    if not layout.limb:
-        tool = _above(table.height, way, way.tool_path(frames))
-        time, tool, nodes = lowered(way, tool, table)
-        return Path(time, layout.tool.written(tool, points[nodes]), nodes)
 
     def tool_path(choice: int) -> tuple[Array, Array, Indices]:
         tool = _above(table.height, way, way.tool_path(frames, choice))
+        tool = corrected(tool, way, scene, corrections) if corrections else tool
         time, tool, nodes = lowered(way, tool, table)
         if obstacles:
             tool[:, :3] = _bent_clear(way, Path(time, tool, nodes), obstacles, table)
         return time, tool, nodes
 
+    if not layout.limb:
+        time, tool, nodes = tool_path(0)
+        return Path(time, layout.tool.written(tool, points[nodes]), nodes)
     time, joints, nodes = joint_path(way, map(tool_path, range(way.choices)), start, obstacles)
     points = points[nodes]
     points[1:, layout.joints[0]] = joints[1:]
@@ -119,7 +124,8 @@ def _as_motion(way: Way, path: Path, start: Array) -> Motion:
     covariance = variance[path.nodes, :, None] * np.eye(variance.shape[1])
     noise = np.zeros(variance.shape[1])
     moments = Moments.of(path.time, path.points, noise, covariance, way.count)
-    return Motion.through(layout.coordinates, moments, start, _stages(way, path))
+    stretch = way.rhythm and way.rhythm.stretch(*path.time[path.nodes.searchsorted(way.rhythm[:2])])
+    return Motion.through(layout.coordinates, moments, start, _stages(way, path), stretch)
 
 
 def _stages(way: Way, path: Path) -> tuple[Stage, ...]:

@@ -3,7 +3,8 @@
 A position is x = Σ u p + R ρ. The keyframes' points p are blended by the schedule u. The shape ρ is
 what the examples do besides, such as lifting, and it turns with a heading R. Where the examples
 show it, the shape also varies linearly with the places of the frames. While the tool holds an
-object, all this is said of the object, and the tool follows from its grip.
+object, all this is said of the object, and the tool follows from its grip. The same holds for
+a point of the tool on which the takes agree. A stage that turns about a hinge follows its arc.
 """
 
 from dataclasses import dataclass
@@ -13,10 +14,13 @@ from typing import Self
 import numpy as np
 
 from handhold.numerics import Array, Frozen, Indices, quaternions
-from handhold.task.alignment import AlignedExamples, smoothed
+from handhold.task.alignment import START, AlignedExamples, smoothed
+from handhold.task.arcs import Arc
 from handhold.task.headings import Headings
 from handhold.task.keyframes import Keyframe, carried, rotated_with_tool
-from handhold.task.tolerances import PERHAPS, PRECISE, WINDOW
+from handhold.task.stages import Stages
+from handhold.task.tolerances import CLEARLY, EXACT, PERHAPS, PRECISE, WINDOW
+from handhold.task.tool_point import fit_tool_point
 
 LEEWAY = 0.5  # How far a frame's true weight may be from its weight in the schedule.
 
@@ -36,37 +40,51 @@ class PositionModel(Frozen):
     shapes: Array  # (K, H, N, 3) each example's ρ, as it would be with every frame at the origin.
     gains: Array  # (H, N, frames, 3) how ρ changes with each frame's place, axis by axis.
     unexplained: Array  # (K, N, 3) each example's ρ before any gain, which may hide a route.
+    tool_points: Array  # (A, 3) what is added to each grip, in the tool's own frame.
+    arcs: tuple[Arc, ...]
 
     @classmethod
     def fit(
         cls,
         aligned: AlignedExamples,
-        keyframes: tuple[Keyframe, ...],
+        stages: Stages,
         headings: Headings,
-        shares: Array,
         found: Array,
+        flips: Array,
     ) -> tuple[Self, Array]:
         """The model, and the (K, N, 3) positions that it expects in the examples' own scenes.
 
-        `found` holds the examples' (K, headings, 4) headings.
+        `found` holds the examples' (K, headings, 4) headings, and `flips` the (K, A, 4) rotations
+        of the tool that leave the job the same.
         """
+        keyframes, shares, arcs = stages
         zeros, origins = found[0], aligned.frames[..., :3]
         matrices = _matrices(found, zeros)
         nodes, grasps = [keyframe.node for keyframe in keyframes], _grasps(keyframes)
         at_keyframes, orientations = aligned.positions[:, nodes], aligned.orientations[:, nodes]
 
         # At the keyframes: the offsets from their frames, and the grips.
-        held = np.stack([carried(aligned, keyframe) for keyframe in keyframes], axis=1)
-        from_frames = held - origins[:, headings.frames]
+        axes = _tool_axes(orientations, flips[:, grasps])
+        held, tool_points = _working_points(aligned, keyframes, headings, matrices, axes)
+        levers = np.einsum("kaij,aj->kai", axes, tool_points)
+        from_frames = held + levers - origins[:, headings.frames]
         local = from_frames[:, None] @ matrices  # (K, headings, A, 3)
         scatters = enumerate(aligned.variance(local).T)
         offset_headings = np.array([_chosen(each, i, headings, aligned) for i, each in scatters])
         offsets = aligned.mean(local)[offset_headings, np.arange(len(keyframes))]
         errors = from_frames - np.einsum("kaij,aj->kai", matrices[:, offset_headings], offsets)
-        grips = rotated_with_tool(held - at_keyframes, orientations, orientations[:, grasps])
-        base = shares @ (at_keyframes - errors) + _swing(
-            keyframes, shares, aligned.orientations, grips
+        grips, levers = (
+            rotated_with_tool(each, orientations, orientations[:, grasps])
+            for each in (held - at_keyframes, levers)
         )
+        points = at_keyframes - errors
+        base = shares @ points + _swing(keyframes, shares, aligned.orientations, grips + levers)
+        planned = base.copy()  # On an arc, that is at the mean's pace and not the example's own.
+        for arc in arcs:
+            rows, ends = _rows(keyframes, arc), points[:, arc.stage - 1 : arc.stage + 1]
+            own = arc.progress(aligned.frames, aligned.positions[:, rows])
+            base[:, rows] = arc.between(aligned.frames, ends, own)
+            planned[:, rows] = arc.between(aligned.frames, ends, shares[rows, arc.stage])
         grips = aligned.mean(
             np.einsum("kaij,kai->kaj", matrices[:, offset_headings[grasps]], grips)
         )
@@ -81,12 +99,14 @@ class PositionModel(Frozen):
         gains = _gains(aligned, local, places, shares @ references)
         linear = np.einsum("hnfa,khfa->khna", gains, places)
         shapes = local - linear
-        expected = base + _blended(blend, (aligned.mean(shapes) + linear) @ matrices.mT)
+        expected = planned + _blended(blend, (aligned.mean(shapes) + linear) @ matrices.mT)
         unexplained = _blended(blend, local - aligned.mean(local))
         fields = offset_headings, offsets, grips, used, blend, shapes, gains, unexplained
-        return cls(keyframes, shares, zeros, *fields), expected
+        return cls(keyframes, shares, zeros, *fields, tool_points, arcs), expected
 
-    def path(self, frames: Array, found: Array, orientations: Array, weights: Array) -> Array:
+    def path(
+        self, frames: Array, found: Array, orientations: Array, flips: Array, weights: Array
+    ) -> Array:
         """The (N, 3) positions for weighted examples, in a scene of (frames, 7) poses.
 
         `found` holds the scene's headings, and `orientations` the tool's (N, 4) orientations.
@@ -99,12 +119,56 @@ class PositionModel(Frozen):
             _grasps(self.keyframes),
         )
         grips = np.einsum("aij,aj->ai", matrices[self.offset_headings[grasps]], self.grips)
+        if self.tool_points.any():
+            axes = _tool_axes(at_keyframes[grasps], flips[grasps])
+            grips += np.einsum("aij,aj->ai", axes, self.tool_points)
         points -= rotated_with_tool(grips, at_keyframes[grasps], at_keyframes)
         base = self.shares @ points + _swing(self.keyframes, self.shares, orientations, grips)
+        for arc in self.arcs:
+            rows, ends = _rows(self.keyframes, arc), points[None, arc.stage - 1 : arc.stage + 1]
+            base[rows] = arc.between(frames[None], ends, self.shares[rows, arc.stage])[0]
         matrices = matrices[self.used]
         shapes = np.tensordot(weights, self.shapes, 1)
         shapes += np.einsum("hnfa,hfa->hna", self.gains, origins @ matrices)
         return base + _blended(self.blend, shapes @ matrices.mT)
+
+
+def _rows(keyframes: tuple[Keyframe, ...], arc: Arc) -> slice:
+    return slice(keyframes[arc.stage - 1].node, keyframes[arc.stage].node + 1)
+
+
+def _tool_axes(orientations: Array, flips: Array) -> Array:
+    """The tool's (..., 3, 3) axes, as if it had always gripped the same way round."""
+    return quaternions.to_matrix(quaternions.multiply(orientations, quaternions.conjugate(flips)))
+
+
+def _working_points(
+    aligned: AlignedExamples,
+    keyframes: tuple[Keyframe, ...],
+    headings: Headings,
+    matrices: Array,
+    axes: Array,
+) -> tuple[Array, Array]:
+    """What the examples bring to each keyframe, as (K, A, 3) places and (A, 3) tool points.
+
+    It is what the tool holds, unless the tool itself or another point of it agrees clearly better.
+    """
+    places = np.stack([carried(aligned, keyframe) for keyframe in keyframes], axis=1)
+    points, exact = np.zeros((len(keyframes), 3)), (EXACT * aligned.size) ** 2
+    for index, keyframe in enumerate(keyframes[1:], start=1):
+        frames = matrices[:, headings.candidates(index)]
+        both = np.stack([places[:, index], aligned.positions[:, keyframe.node]], axis=1)
+        local = (both - aligned.frames[:, None, keyframe.frame, :3])[:, None] @ frames
+        held, own = aligned.variance(local).min(axis=0)
+        if CLEARLY**2 * (own + exact) < held:
+            places[:, index] = both[:, 1]
+        elif held > CLEARLY**2 * exact and len(local) > 2 and keyframe.frame != START:
+            rotations = frames.mT @ axes[:, None, index]
+            found, variances = fit_tool_point(rotations, local[:, :, 0], aligned.weights)
+            best = found[variances.argmin()]
+            if CLEARLY**2 * (variances.min() + exact) < held and best @ best < aligned.size**2:
+                points[index] = best
+    return places, points
 
 
 def _blended(blend: Array, shapes: Array) -> Array:
@@ -123,9 +187,9 @@ def _swing(
     """(..., N, 3): how a turning tool swings round what it holds, which goes straight on."""
     swing = np.zeros((*orientations.shape[:-1], 3))
     for index, (before, keyframe) in enumerate(pairwise(keyframes)):
-        if keyframe.grasp is not None:
+        if (grip := grips[..., index + 1, None, :]).any():
             nodes = slice(before.node, keyframe.node + 1)
-            grip, grasp = grips[..., index + 1, None, :], orientations[..., keyframe.grasp, None, :]
+            grasp = orientations[..., keyframe.grasp or keyframe.node, None, :]
             levers = rotated_with_tool(grip, grasp, orientations[..., nodes, :])
             ends = shares[nodes, index : index + 2] @ levers[..., [0, -1], :]
             swing[..., nodes, :] = ends - levers

@@ -10,14 +10,15 @@ import numpy as np
 
 from handhold.errors import LimitError
 from handhold.numerics import Array, Frozen, Mask, frozen, quaternions
-from handhold.task.examples import LEVER
+from handhold.task.canonical import CanonicalForm
 from handhold.task.layout import Layout, SceneLike
 from handhold.task.planning import planned_path
-from handhold.task.symmetry import equivalents, folded_scene
-from handhold.task.tolerances import MOVED
+from handhold.task.symmetry import equivalents, up
+from handhold.task.tolerances import LEVER, MOVED, PRECISE
 from handhold.task.way import Way
 
-MARGIN = 0.15  # Of the size: how far beyond the places that were shown an object may be.
+MARGIN = 0.15  # Of the size: how far an object may be from a place, on the word of one take.
+GAPS = 2.5  # How far it may be beyond the places of several, in the mean gaps between them.
 TURN, TILT = math.radians(45), math.radians(15)  # How far from an orientation that was shown.
 CROWDING = 0.5  # Of the least that was shown: how close together two objects may be.
 
@@ -33,21 +34,23 @@ class Region(Frozen):
     """The scenes in which a task can be trusted. Get one from `Task.region`.
 
     Each object that matters lies in or near the convex hull of its places in the takes, and is
-    turned much as in one of them. No two are much closer together than they were. A robot that
-    was taught in joints can also reach the whole plan.
+    turned much as in one of them. How near follows from how well the takes predict each other. No
+    two are much closer together than they were. A robot that was taught in joints can also reach
+    the whole plan.
     """
 
     ways: tuple[Way, ...]
-    scenes: Array  # (n, objects, 7) those that were shown.
+    form: CanonicalForm
+    scenes: Array  # (n, objects, 7) those that were shown, in that form.
 
     def contains(self, scene: SceneLike) -> bool:
         """Whether the takes cover this scene."""
-        poses = self.layout.parsed(scene, self.scenes[0])
+        poses = self.canonical(self.layout.parsed(scene, self.scenes[0]))
         return not self.unlike(poses) and self.reaches(poses)
 
     def objections(self, scene: SceneLike) -> dict[str, str]:
         """The objects of this scene that are unlike the takes, each with a sentence on how."""
-        return self.unlike(self.layout.parsed(scene, self.scenes[0]))
+        return self.unlike(self.canonical(self.layout.parsed(scene, self.scenes[0])))
 
     @property
     def layout(self) -> Layout:
@@ -68,9 +71,9 @@ class Region(Frozen):
         places = self.scenes[..., :3]
         return frozen(np.linalg.norm(places[:, :, None] - places[:, None], axis=3).min(axis=0))
 
-    def folded(self, poses: Array) -> Array:
-        """(objects, 7) poses as they are planned for, given the objects' stated symmetries."""
-        return folded_scene(poses, self.scenes[0], self.layout.symmetry)
+    def canonical(self, poses: Array) -> Array:
+        """(objects, 7) poses as they are planned for: at rest, and facing as in the takes."""
+        return self.form.scene(self.form.settled(poses, self.scenes))
 
     def unlike(self, poses: Array) -> dict[str, str]:
         """`objections` for (objects, 7) poses."""
@@ -85,12 +88,12 @@ class Region(Frozen):
                 )
         for i in self.relevant:
             turn, tilt = self.angles(i, poses[None, i, 3:])[:, 0]
-            if turn > TURN or tilt > TILT:
-                how, angle = ("tilted", tilt) if tilt > TILT else ("turned", turn)
+            if turn > TURN or tilt > self._tilts[i]:
+                how, angle = ("tilted", tilt) if tilt > self._tilts[i] else ("turned", turn)
                 found[names[i]] = f"{names[i]} is {how} {math.degrees(angle):.0f}° from any take."
             beyond = (poses[i, :3] @ _DIRECTIONS.T) - self.reach(i)
             if beyond.max() > 0:
-                far = (beyond + self._margins)[beyond.argmax()]
+                far = (beyond + self._margins[i])[beyond.argmax()]
                 found[names[i]] = f"{names[i]} is {far:.3g}{unit} beyond its places in the takes."
         return found
 
@@ -98,7 +101,7 @@ class Region(Frozen):
         """How far the region of an object goes in each direction, or that round (n, 3) places."""
         if places is None:
             return self.reach(index, self.scenes[:, index, :3]).max(axis=0)
-        return along(places) + self._margins
+        return along(places) + self._margins[index]
 
     def outline(self, index: int) -> Array:
         """(32, 2) the corners of an object's region, seen from above."""
@@ -119,28 +122,48 @@ class Region(Frozen):
         changes = quaternions.multiply(turns[:, None], quaternions.conjugate(shown))
         tilt = 2 * np.arcsin(np.minimum(np.hypot(changes[..., 1], changes[..., 2]), 1))
         turn = 2 * np.arctan2(np.abs(changes[..., 3]), np.abs(changes[..., 0]))
-        turn = np.where(tilt <= TILT, turn * (alike is not None), np.pi)
+        turn = np.where(tilt <= self._tilts[index], turn * (alike is not None), np.pi)
         return np.array([turn.min(axis=1), tilt.min(axis=1)])
 
     def covers(self, places: Array, margin: float = 0.0) -> Mask:
         """Which of (n, 3) places lie over or under the area in which the takes had the objects."""
-        area = np.max([self.reach(index) for index in self.relevant], axis=0)
+        area = along(self.scenes[:, self.relevant, :3]).max(axis=(0, 1)) + MARGIN * self.size
         return (along(places) <= area + margin)[:, : len(ANGLES)].all(axis=1)
 
     def reaches(self, poses: Array) -> bool:
         """Whether a limb can follow the plan of some way for (objects, 7) poses."""
         for way in self.ways if self.layout.limb else ():
             try:
-                planned_path(way, self.folded(poses), self.ways[0].start)
+                planned_path(way, self.form.scene(poses), self.ways[0].start)
             except LimitError:
                 continue
             return True
         return not self.layout.limb
 
     @cached_property
+    def _trust(self) -> float:
+        """From 0 to 1: less, the further the takes are from predicting each other precisely."""
+        error = np.median(np.concatenate([way.errors for way in self.ways]))
+        return float(PRECISE * self.size / max(error, PRECISE * self.size))
+
+    @cached_property
+    def _beyond(self) -> float:
+        """The share of the range that was shown by which the region goes beyond it."""
+        return min(GAPS / (len(self.scenes) - 1), 1) if len(self.scenes) > 1 else 0
+
+    @cached_property
     def _margins(self) -> Array:
-        """For each direction. Gravity and the table make a height less forgiving."""
-        return np.where(_DIRECTIONS[:, 2], MOVED, MARGIN) * self.size
+        """(objects, directions). Gravity and the table make a height less forgiving."""
+        least = np.where(_DIRECTIONS[:, 2], MOVED, MARGIN) * self.size
+        ranges = np.ptp(along(self.scenes[..., :3]), axis=0)
+        return self._trust * (least + self._beyond * ranges)
+
+    @cached_property
+    def _tilts(self) -> Array:
+        """(objects,) how far each may be tilted from any take."""
+        ups = up(self.scenes[..., 3:]).swapaxes(0, 1)
+        ranges = np.arccos(np.clip((ups @ ups.mT).min(axis=(1, 2)), -1, 1))
+        return TILT + self._trust * self._beyond * ranges
 
 
 def along(places: Array) -> Array:

@@ -3,100 +3,76 @@
 The rule is that of takes/judging.py, with the plan for the take's own scene in place of a mean.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from statistics import multimode
+from typing import NamedTuple
 
 import numpy as np
 
 from handhold.numerics import Array, quaternions
-from handhold.skill import Review
 from handhold.takes.faithfulness import FAR
-from handhold.takes.judging import (
-    FEWEST_TAKES,
-    PLACE_LEEWAY,
-    TURN_LEEWAY,
-    Finding,
-    allowance,
-    verdict,
-)
-from handhold.takes.misfits import Jury, thinned
+from handhold.takes.judging import FEWEST_TAKES, PLACE_LEEWAY, TURN_LEEWAY, Finding, allowance
 from handhold.task.alignment import FIRST_OBJECT, AlignedExamples, smoothed
-from handhold.task.examples import Example, example_of
-from handhold.task.layout import Layout
-from handhold.task.memory import MOST_EXAMPLES
+from handhold.task.examples import Example
+from handhold.task.outcome import goals_of
 from handhold.task.tolerances import MOVED
-from handhold.task.way import Way, fit_ways
-from handhold.values.trajectory import Trajectory
+from handhold.task.way import Way
 
 DIFFERENT_JOB = 3.0  # The score of a take that grips, or moves an object, unlike the others.
 
 
-def reviewed(example: Example, ways: Sequence[Way], threshold: float) -> Review:
-    """The verdict of the way that the take fits best."""
-    return verdict([min(_worst(example, way) for way in ways)], [], threshold)
+class Comparison(NamedTuple):
+    """A take against the plan for its scene."""
+
+    tool: Finding  # The worst that the tool did.
+    outcome: Finding  # The worst that became of an object.
+    error: float  # The plan's largest miss where the tool works.
+
+    @property
+    def score(self) -> float:
+        return max(self.tool.score, self.outcome.score)
 
 
-class SceneJury(Jury):
-    """A task's good takes differ with their scenes, so a take is typical if the rest predict it."""
-
-    threshold = 1.0
-
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self._examples: dict[int, Example] = {}
-
-    def admit(self, index: int, take: Trajectory) -> None:
-        first = next(iter(self._examples.values()), None)
-        self._examples[index], self._layout = example_of(take, self._layout, first)
-
-    def typical_first(self, indices: list[int], company: int) -> tuple[list[int], int]:
-        if len(indices) < FEWEST_TAKES:  # Of two takes that differ, neither is the odd one.
-            return indices, len(indices)
-        reviews = {i: self.reviews([j for j in indices if j != i], [i])[i] for i in indices}
-        passed = sum(review.consistent for review in reviews.values())
-        return sorted(indices, key=lambda index: reviews[index].score), max(passed, company)
-
-    def reviews(self, group: list[int], others: list[int]) -> dict[int, Review]:
-        examples = [self._examples[index] for index in thinned(group, MOST_EXAMPLES)]
-        ways = fit_ways(examples, self._layout)
-        return {index: reviewed(self._examples[index], ways, self.threshold) for index in others}
-
-
-def _worst(example: Example, way: Way) -> Finding:
-    model, layout = way.aligned, way.aligned.layout
-    raw = AlignedExamples.unaligned([example], layout)
-    ours, theirs = len(raw.events), len(model.events)
-    if ours != theirs and not _is_usual(ours, way):
-        return Finding(
-            DIFFERENT_JOB,
-            f"its gripper closes or opens {_times(ours)}, and the task's {_times(theirs)}",
-        )
-    for index in model.moved:
-        if raw.travel[..., index].max() < min(
-            MOVED * model.size, model.travel[..., index].max(axis=1).min() / 2
-        ):
-            return Finding(
-                DIFFERENT_JOB,
-                f"{layout.objects[index]} stays where it is, and in the task it moves",
-            )
-
-    verdicts = []
-    for choice in range(way.choices):
-        plan = way.tool_path(raw.frames[0], choice)
+def compared(example: Example, way: Way) -> Comparison:
+    """`example` is in the canonical form of the way's own."""
+    model = way.aligned
+    raw = AlignedExamples.unaligned([example], model.layout)
+    take = raw.aligned_with(way.tool_path(raw.frames[0])[None, :, :3], model)
+    plan = way.tool_path_like(raw.frames[0], take.orientations[0])
+    if way.choices > 1 or way.position_model.tool_points.any():  # It may have gone round otherwise.
         take = raw.aligned_with(plan[None, :, :3], model)
-        verdicts.append(max(_strays(take, plan, way), _is_askew(take, plan, way)))
-    return min(verdicts)
-
-
-def _is_usual(events: int, way: Way) -> bool:
-    """Whether half of the takes have so many. The mean of takes that differ may have any number."""
-    layout = way.aligned.layout
-    alike = (
-        e for e in way.examples if len(AlignedExamples.unaligned([e], layout).events) == events
+        plan = way.tool_path_like(raw.frames[0], take.orientations[0])
+    misses = np.linalg.norm(take.positions[0] - plan[:, :3], axis=1)
+    tool = _other_job(example, raw, way) or max(
+        _strays(take, misses, way), *_misplaced(take, misses, way), _is_askew(take, plan, way)
     )
-    return 2 * sum(each.count for each in alike) >= way.count
+    goals = [goal for goal in goals_of(way, knows_start=True) if goal.is_tracked]
+    outcome = max((g.finding(example.final, example.scene) for g in goals), default=Finding(0, ""))
+    return Comparison(tool, outcome, float(misses[way.at_work].max()))
 
 
-def _strays(take: AlignedExamples, plan: Array, way: Way) -> Finding:
+def usual_events(examples: Sequence[Example]) -> list[int]:
+    """How many grasps and releases most takes have, and any other number that several have."""
+    counts = [len(each.events) for each in examples for _ in range(each.count)]
+    return multimode(counts) + [
+        count for count in set(counts) if counts.count(count) >= FEWEST_TAKES
+    ]
+
+
+def _other_job(example: Example, raw: AlignedExamples, way: Way) -> Finding | None:
+    model, usual = way.aligned, usual_events(way.examples)
+    if (ours := len(example.events)) not in usual:
+        words = f"its gripper closes or opens {_times(ours)}, and the task's {_times(usual[0])}"
+        return Finding(DIFFERENT_JOB, words)
+    for index in model.moved:
+        least = min(MOVED * model.size, model.travel[..., index].max(axis=1).min() / 2)
+        if raw.travel[..., index].max() < least:
+            words = f"{model.layout.objects[index]} stays where it is, and in the task it moves"
+            return Finding(DIFFERENT_JOB, words)
+    return None
+
+
+def _strays(take: AlignedExamples, misses: Array, way: Way) -> Finding:
     """How far the tool is from the plan, beside the examples' scatter about theirs."""
     model, counts = way.aligned, np.array([each.count for each in way.examples])
     squares = np.square(model.positions - way.expected).sum(axis=2, keepdims=True)
@@ -104,13 +80,21 @@ def _strays(take: AlignedExamples, plan: Array, way: Way) -> Finding:
     # A motion's leeway stands in for the scatter at first, until the examples pin the model down.
     count = len(counts)
     scatter = (variance + variance.mean() + (PLACE_LEEWAY * model.size) ** 2 / count**3) / 2
-    misses = np.square(take.positions[0] - plan[:, :3]).sum(axis=1, keepdims=True)
-    apart = np.sqrt(smoothed(misses, 2.0)[:, 0])  # Of squares, so that to and fro do not cancel.
+    # Of squares, so that to and fro do not cancel.
+    apart = np.sqrt(smoothed(np.square(misses)[:, None], 2.0)[:, 0])
     scores = apart / np.sqrt(allowance(scatter, FAR * model.size, count))
-    node, unit = int(scores.argmax()), model.layout.unit
-    far = f"{apart[node]:.3g} {unit or ''}".strip()
-    words = f"{_when(take, way, node)} the tool is {far} from the plan for its scene"
-    return Finding(float(scores[node]), words)
+    node = int(scores.argmax())
+    return Finding(float(scores[node]), _off_plan(take, way, node, apart[node]))
+
+
+def _misplaced(take: AlignedExamples, misses: Array, way: Way) -> Iterator[Finding]:
+    """The same where the tool works, with less leeway. What it holds adds its grasp's scatter."""
+    variance = way.aligned.variance(way.aligned.positions - way.expected)
+    for keyframe in way.keyframes:
+        if way.at_work[node := keyframe.node] and way.count >= FEWEST_TAKES - 1:
+            scatter = variance[node] + (variance[keyframe.grasp] if keyframe.grasp else 0)
+            allowed = np.sqrt(allowance(scatter, way.leeway, len(way.examples)))
+            yield Finding(misses[node] / allowed, _off_plan(take, way, node, misses[node]))
 
 
 def _is_askew(take: AlignedExamples, plan: Array, way: Way) -> Finding:
@@ -135,6 +119,11 @@ def _is_askew(take: AlignedExamples, plan: Array, way: Way) -> Finding:
             fault = f"the tool is turned {np.degrees(angle):.0f}° from the plan for its scene"
             worst = max(worst, Finding(float(score), f"{_when(take, way, node)} {fault}"))
     return worst
+
+
+def _off_plan(take: AlignedExamples, way: Way, node: int, miss: float) -> str:
+    far = way.aligned.layout.length(miss)
+    return f"{_when(take, way, node)} the tool is {far} from the plan for its scene"
 
 
 def _when(take: AlignedExamples, way: Way, node: int) -> str:

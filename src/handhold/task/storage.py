@@ -1,4 +1,4 @@
-"""A way in a skill file. All that was fitted is stored, so that loading fits nothing anew."""
+"""A model in a skill file. All that was fitted is stored, so that loading fits nothing anew."""
 
 from collections.abc import Sequence
 from dataclasses import fields, is_dataclass
@@ -8,12 +8,17 @@ import numpy as np
 
 from handhold.skill import State
 from handhold.task.alignment import AlignedExamples
+from handhold.task.arcs import Arc
+from handhold.task.canonical import CanonicalForm
 from handhold.task.examples import Example
 from handhold.task.headings import Headings
 from handhold.task.keyframes import Keyframe
 from handhold.task.layout import Layout
 from handhold.task.orientations import KeyOrientation, OrientationModel
 from handhold.task.positions import PositionModel
+from handhold.task.rhythms import Rhythm
+from handhold.task.self_test import Model, Result
+from handhold.task.symmetry import Facing
 from handhold.task.way import Way
 from handhold.values.checks import numbers, shaped
 
@@ -27,12 +32,28 @@ _RENAMED = {
 }
 
 
-def way_state(way: Way, examples: Sequence[Example]) -> State:
-    """The way, with its examples as their indices among the task's."""
-    return _plain(way, "examples") | {"examples": [examples.index(e) for e in way.examples]}
+def model_state(model: Model, names: Sequence[str]) -> State:
+    """The model, with each way's examples as their indices among the task's `names`."""
+    ways = [
+        _plain(way, "examples") | {"examples": [names.index(each.name) for each in way.examples]}
+        for way in model.ways
+    ]
+    return {"form": _plain(model.form), "ways": ways, "left_out": _plain(model.left_out)}
 
 
-def stored_way(state: State, examples: Sequence[Example], layout: Layout) -> Way:
+def stored_model(state: State, examples: Sequence[Example], layout: Layout) -> Model:
+    """The model that gave `state`. Format version 2 had only its ways."""
+    if stored := state.get("form"):
+        facings = tuple(_built(Facing, each) for each in stored["facings"])
+        form = _built(CanonicalForm, stored, facings=facings, order=tuple(stored["order"]))
+    else:
+        form = CanonicalForm.plain(examples, layout)
+    examples = [form.example(each, layout) for each in examples]
+    ways = tuple(_stored_way(each, examples, layout) for each in state["ways"])
+    return Model(form, ways, tuple(Result(*each) for each in state.get("left_out", ())))
+
+
+def _stored_way(state: State, examples: Sequence[Example], layout: Layout) -> Way:
     """The way that gave `state`. One plan is tried, which shows that its parts fit together."""
     state = _renamed(state)
     frames, lines, usual = (state["headings"][field.name] for field in fields(Headings))
@@ -40,13 +61,16 @@ def stored_way(state: State, examples: Sequence[Example], layout: Layout) -> Way
     if orientation_model := state["orientation_model"]:
         keys = tuple(_built(KeyOrientation, each) for each in orientation_model["keys"])
         orientation_model = _built(OrientationModel, orientation_model, keys=keys)
+    positions = {"tool_points": np.zeros((len(keyframes), 3))} | state["position_model"]
+    arcs = tuple(_built(Arc, each) for each in positions.get("arcs", ()))
     way = _built(
         Way,
-        state,
+        {"angles": np.zeros((len(state["examples"]), len(keyframes) - 1))} | state,
+        rhythm=Rhythm(*state["rhythm"]) if state.get("rhythm") else None,
         examples=tuple(examples[index] for index in state["examples"]),
         aligned=_built(AlignedExamples, state["aligned"], layout=layout),
         headings=Headings(tuple(frames), tuple(map(tuple, lines)), tuple(usual)),
-        position_model=_built(PositionModel, state["position_model"], keyframes=keyframes),
+        position_model=_built(PositionModel, positions, keyframes=keyframes, arcs=arcs),
         orientation_model=orientation_model,
     )
     tool = way.tool_path(way.aligned.frames[0])

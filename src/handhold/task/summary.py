@@ -1,12 +1,16 @@
 """What a task says about itself."""
 
+from collections.abc import Sequence
+
 from handhold.errors import listing
 from handhold.numerics import Array
 from handhold.skill import Summary
+from handhold.task.corrections import Correction
 from handhold.task.region import Region
+from handhold.task.self_test import Result
 
 
-def remarks_on(region: Region, count: int) -> tuple[str, ...]:
+def remarks_on(region: Region, count: int, results: Sequence[Result]) -> tuple[str, ...]:
     """What a teacher should know about a task of `count` takes."""
     ways, said = len(region.ways), []
     if count == 1:
@@ -15,10 +19,17 @@ def remarks_on(region: Region, count: int) -> tuple[str, ...]:
         said.append(f"The takes show {ways} ways. A plan takes the one that suits its scene.")
     if idle := [n for i, n in enumerate(region.layout.objects) if i not in region.relevant]:
         said.append(f"The tool never works at {listing(idle)}, so no plan depends on that.")
+    said += [f"No plan follows {each.take}. {each.left_out}" for each in results if each.left_out]
     return tuple(said)
 
 
-def summary_of(region: Region, start: Array, postures: Array) -> Summary:
+def summary_of(
+    region: Region,
+    results: Sequence[Result],
+    corrections: Sequence[Correction],
+    start: Array,
+    postures: Array,
+) -> Summary:
     """The summary of a task that usually begins at `start`, and was shown in (n, d) postures."""
     layout, stages = region.layout, region.ways[0].stages
     relevant = [layout.objects[index] for index in region.relevant]
@@ -29,6 +40,8 @@ def summary_of(region: Region, start: Array, postures: Array) -> Summary:
             "mattering": relevant,
             "stages": [stage._asdict() for stage in stages],
             "ways": len(region.ways),
+            "self_test": [each._asdict() for each in results],
+            "corrections": [each.stage for each in corrections],
         },
         figures={
             "objects that matter": listing(relevant) or "none",

@@ -1,18 +1,107 @@
-"""Symmetries that a teacher states, so that the takes need not show them.
+"""The orientations of an object that are one, because it is symmetric or its tracker flips.
 
-An object of order m looks the same after 1/m of a turn about its own z axis. Of its m equal
-orientations, a take or a scene is given the one that is most like the first take.
+An object of order m looks the same after 1/m of a turn about its own z axis, which a teacher may
+state. That a tracker takes one face for another is shown by the takes.
 """
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from handhold.errors import Fix, HandholdError, Option, unknown
-from handhold.numerics import Array, quaternions
+from handhold.numerics import Array, Frozen, Mask, frozen, quaternions
+from handhold.task.tolerances import LEVER, TOUCH
+
+if TYPE_CHECKING:
+    from handhold.task.examples import Example
+    from handhold.task.layout import Layout
 
 HIGHEST_ORDER = 360  # At one a degree, an object is as good as round.
+LEVEL = math.cos(math.radians(10))  # Within this, an object rests on a face as it did before.
+
+
+@dataclass(frozen=True, eq=False)
+class Facing(Frozen):
+    """How one object faced in a typical take, and the other frames that it may be given in."""
+
+    order: int
+    pose: Array  # (7,)
+    meeting: Array  # (7,) the tool's pose in its frame, where the tool is nearest.
+    size: float  # Of the job.
+    level: bool  # Whether it rested on a face in every take, so that a flip can be told.
+    flips: Array  # (f, 4) the rotations that undid those in the takes.
+
+    @property
+    def folds(self) -> bool:
+        return self.order > 1 or self.level
+
+    def in_take(self, pose: Array, final: Array, tool: Array) -> tuple[Array, Array]:
+        """Its first and last pose, in the frame in which the tool meets it most as usual."""
+        turn = self.undoing(pose, tool)
+        first, last = (np.append(p[:3], quaternions.multiply(p[3:], turn)) for p in (pose, final))
+        return first, last
+
+    def undoing(self, pose: Array, tool: Array) -> Array:
+        """The rotation of its own frame that `in_take` applies, for a path of (n, 7) poses."""
+        turns = self._righting(pose[3:], _cube()) if self.level else quaternions.IDENTITY[None]
+        turns = equivalents(turns, self.order).reshape(-1, 4)
+        if len(turns) == 1:
+            return turns[0]
+        misses = self.misses(pose[:3], quaternions.multiply(pose[3:], turns), tool)
+        return turns[misses.argmin()]
+
+    def in_scene(self, pose: Array) -> Array:
+        """Its (7,) pose with any known flip undone, and turned as near as it can be to the usual."""
+        if self.order == 1 and not len(self.flips):
+            return pose
+        turns = self._righting(pose[3:], self.flips)
+        if (np.abs(self.flips[:, 0]) > 0.1).any() and not self._stands(pose[3:], turns).any():
+            turns = self._righting(pose[3:], _cube())  # Only a cube flips by less than half a turn.
+        options = equivalents(quaternions.multiply(pose[3:], turns), self.order).reshape(-1, 4)
+        return np.append(pose[:3], options[np.abs(options @ self.pose[3:]).argmax()])
+
+    def misses(self, place: Array, orientations: Array, tool: Array) -> Array:
+        """How far the tool is from meeting it as usual, if it has each of (n, 4) orientations."""
+        met = _meeting(tool, place, orientations)
+        angles = 2 * np.arccos(np.minimum(np.abs(met[:, 3:] @ self.meeting[3:]), 1))
+        angles *= bool((tool[:, 3:] != quaternions.IDENTITY).any())
+        offsets = np.linalg.norm(met[:, :3] - self.meeting[:3], axis=1)
+        return np.hypot(offsets, LEVER * self.size * angles)
+
+    def _righting(self, orientation: Array, turns: Array) -> Array:
+        """Those of (n, 4) turns that bring the usual side up, or none if it is up or none does."""
+        stands = self._stands(orientation, np.vstack([quaternions.IDENTITY, turns]))
+        return quaternions.IDENTITY[None] if stands[0] or not stands.any() else turns[stands[1:]]
+
+    def _stands(self, orientation: Array, turns: Array) -> Mask:
+        return up(quaternions.multiply(orientation, turns)) @ up(self.pose[3:]) > LEVEL
+
+
+def facings_of(examples: Sequence["Example"], layout: "Layout") -> tuple[Facing, ...]:
+    """Each object's, from the first take that has it the commonest way up."""
+    scenes, facings = np.array([example.scene for example in examples]), []
+    tools = cache(lambda take: layout.tool_poses(examples[take].points))
+    for index, order in enumerate(layout.symmetry):
+        ups = up(scenes[:, index, 3:])
+        alike = ups @ ups.T > LEVEL
+        pose = scenes[usual := int(alike.sum(axis=1).argmax()), index]
+        tool, level = tools(usual), len(layout.places[index].turn) > 1
+        size = float(np.linalg.norm(np.ptp(tool[:, :3], axis=0)))
+        common = order, pose, _meeting(tool, pose[:3], pose[None, 3:])[0], size
+        facing, flips = Facing(*common, level, np.empty((0, 4))), []
+        for take in np.flatnonzero(~alike[usual]):
+            other, tool = scenes[take, index], tools(take)
+            flips.append(facing.undoing(other, tool))
+            both = quaternions.multiply(other[3:], np.array([flips[-1], quaternions.IDENTITY]))
+            undone, as_given = facing.misses(other[:3], both, tool)
+            level &= up(both[0]) @ ups[usual] > LEVEL and undone < as_given + TOUCH * size
+        facings.append(Facing(*common, bool(level), np.reshape(flips if level else [], (-1, 4))))
+    return tuple(facings)
 
 
 def orders_of(symmetry: Mapping[str, int], objects: Sequence[str]) -> tuple[int, ...]:
@@ -38,36 +127,20 @@ def equivalents(orientations: Array, order: int) -> Array:
     return quaternions.multiply(orientations[..., None, :], rotations)
 
 
-def folded_scene(poses: Array, first: Array, orders: Sequence[int]) -> Array:
-    """(objects, 7) poses, with each object turned as near as it can be to the scene `first`."""
-    poses = poses.copy()
-    for index, order in enumerate(orders):
-        if order > 1:
-            options = equivalents(poses[index, 3:], order)
-            poses[index, 3:] = options[np.abs(options @ first[index, 3:]).argmax()]
-    return poses
+def up(orientations: Array) -> Array:
+    """(..., 3) the vertical, in the own frames of objects with (..., 4) orientations."""
+    return quaternions.to_matrix(orientations)[..., 2, :]
 
 
-def folded_pose(
-    pose: Array, tool: Array, first: Array, first_tool: Array, order: int, lever: float
-) -> Array:
-    """An object's (7,) pose in a take, turned so that the tool meets it as in the first take.
-
-    Args:
-        tool, first_tool: The (n, 7) paths of the tool in this take and in the first.
-        first: The object's pose in the first take.
-        lever: The distance that counts as much as a rotation of the tool by one radian.
-    """
-    options = equivalents(pose[3:], order)
-    offsets, rotations = _meeting(tool, pose[:3], options)
-    offset, rotation = _meeting(first_tool, first[:3], first[3:])
-    angles = 2 * np.arccos(np.minimum(np.abs(rotations @ rotation), 1))
-    costs = np.hypot(np.linalg.norm(offsets - offset, axis=1), lever * angles)
-    return np.append(pose[:3], options[costs.argmin()])
-
-
-def _meeting(tool: Array, place: Array, orientations: Array) -> tuple[Array, Array]:
-    """The tool's position and orientation in an object's frame, where it is nearest to that."""
+def _meeting(tool: Array, place: Array, orientations: Array) -> Array:
+    """The tool's (n, 7) pose in each of an object's frames, where it is nearest to the object."""
     nearest = tool[np.linalg.norm(tool[:, :3] - place, axis=1).argmin()]
     offsets = quaternions.rotate(quaternions.conjugate(orientations), nearest[:3] - place)
-    return offsets, quaternions.between(orientations, nearest[3:])
+    return np.hstack([offsets, quaternions.between(orientations, nearest[3:])])
+
+
+@cache
+def _cube() -> Array:
+    """(24, 4) the rotations that leave a cube the same."""
+    parts = [q for q in product((1, 0, -1), repeat=4) if q > (0,) * 4 and q.count(0) != 1]
+    return frozen(quaternions.normalised(np.array(parts, float)))

@@ -1,7 +1,7 @@
 """A skill that is relative to objects: given where they are, it plans a motion."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
 from os import PathLike
@@ -16,20 +16,21 @@ from handhold.motion.stages import Stage
 from handhold.numerics import Array, Indices, frozen
 from handhold.robot import load_robot
 from handhold.skill import Review, Skill, State, Summary, check_take, take_list
-from handhold.takes.misfits import find_misfits
-from handhold.task.checks import SceneCheck, check_takes
+from handhold.task.checks import SceneCheck
+from handhold.task.corrections import Correction, solved, with_correction
 from handhold.task.examples import example_of
 from handhold.task.layout import Layout, SceneLike
-from handhold.task.memory import MOST_EXAMPLES, Taught
+from handhold.task.memory import Taught
+from handhold.task.misfits import find_misfits
+from handhold.task.outcome import is_achieved
 from handhold.task.planning import best_motion
 from handhold.task.region import Region, nearest_first
-from handhold.task.review import SceneJury, reviewed
-from handhold.task.storage import stored_way, way_state
+from handhold.task.self_test import Model, Result
+from handhold.task.storage import model_state, stored_model
 from handhold.task.suggestions import sampled, suggested
 from handhold.task.summary import remarks_on, summary_of
 from handhold.task.symmetry import orders_of
 from handhold.task.tabletop import TableEstimate
-from handhold.task.way import Way, fit_ways
 from handhold.values.channels import Channels, Posture
 from handhold.values.checks import positive
 from handhold.values.limits import Limits
@@ -56,13 +57,14 @@ class Task(Skill):
 
     kind = "task"
     _taught: Taught
-    _region: Region
+    _model: Model
+    _corrections: tuple[Correction, ...]
 
-    def __init__(self, taught: Taught, ways: Iterable[Way] = ()) -> None:
-        ways = tuple(ways) or fit_ways(taught.examples, taught.layout)
-        region = Region(ways, taught.scenes)
-        channels = taught.layout.coordinates.channels
-        vars(self).update(_taught=taught, _region=region, channels=channels, count=taught.count)
+    def __init__(
+        self, taught: Taught, model: Model, corrections: Iterable[Correction] = ()
+    ) -> None:
+        vars(self).update(_taught=taught, _model=model, _corrections=tuple(corrections))
+        vars(self).update(channels=taught.layout.coordinates.channels, count=taught.count)
 
     @classmethod
     def learn(
@@ -76,6 +78,8 @@ class Task(Skill):
     ) -> Self:
         """The task that `takes` share: the same as teaching them one by one.
 
+        A take that fails the self-test is named in a logged warning, and no plan follows it.
+
         Args:
             objects: The prefixes of the objects' channels, such as "cube" for cube.x. By default
                 every such group is one. With none, they are "grasp", "release" and so on.
@@ -83,24 +87,55 @@ class Task(Skill):
             symmetry: How many times an object looks the same in a whole turn about its own z axis,
                 as in `{"cube": 4}`. The takes then need not show it.
             progress: Is called after each take.
+
+        Raises:
+            HandholdError: No model predicts the takes from each other.
         """
         listed = take_list(takes)
         taught = Taught.empty(_layout(listed[0], objects, robot, symmetry))
         for take in listed:
             taught = taught.with_take(take)
-            if taught.count == MOST_EXAMPLES < len(listed):  # Merging them would hide a fault.
-                check_takes(taught.examples, taught.layout)
             if progress:
                 progress()
-        return cls(taught)._checked()
+        return cls._fitted(taught)
 
     def teach(self, take: Trajectory) -> Self:
-        """This task, refined by one more take. Its memory does not grow past eight examples."""
+        """This task, refined by one more take. It holds up to 16, and drops the most redundant."""
         check_take(take)
-        return type(self)(self._taught.with_take(take))._checked()
+        return self._refitted(self._taught.with_take(take))
+
+    def forget(self, name: str) -> Self:
+        """This task without one of its `takes`."""
+        return self._refitted(self._taught.without(name))
+
+    def correct(self, scene: SceneLike, via: Mapping[str, Posture]) -> Self:
+        """This task, with plans that pass other places in and near `scene`. Far ones are unchanged.
+
+        `via` gives the tool's place at the end of stages, as in `{"grasp": {"z": 0.012}}`.
+        """
+        if not (isinstance(via, Mapping) and via):
+            example = Option("via", {"grasp": {"z": 0.012}})
+            raise HandholdError(f"Expected a place for some stage: {via!r}.", Fix("Give", example))
+        poses, known = self._checked(scene), self._corrections
+        way = nearest_first(self._model.ways, poses)[0]
+        for stage, posture in via.items():
+            known = with_correction(known, poses, stage, posture, way, self._plan)
+        return type(self)(self._taught, self._model, known)
+
+    def achieved(self, scene: SceneLike, before: SceneLike | None = None) -> bool:
+        """Whether the objects that the takes move are as the takes left them.
+
+        `before` is the scene in which the job began. It is needed if only that says where an object
+        belongs, as for a drawer that is opened wherever it is.
+        """
+        usual = self._model.ways[0].examples[0].final
+        start = None if before is None else self._region.canonical(self._poses(before))
+        return is_achieved(
+            self._model.ways, self._model.form, self._layout.parsed(scene, usual), start
+        )
 
     def rename(self, names: Mapping[str, str]) -> Self:
-        """This task with the robot's channels renamed, as `{old: new}`."""
+        """This task with objects, or the robot's channels, renamed as `{old: new}`."""
         return self._with_layout(self._layout.renamed(names), slice(None))
 
     def select(self, names: Iterable[str]) -> Self:
@@ -110,7 +145,9 @@ class Task(Skill):
     def with_symmetry(self, symmetry: Mapping[str, int]) -> Self:
         """This task with the `symmetry` of `learn`, for its plans and for the takes to come."""
         layout = replace(self._layout, symmetry=orders_of(symmetry, self.objects))
-        return self._with_layout(layout, slice(None))
+        if layout.symmetry == self._layout.symmetry:
+            return self
+        return self._refitted(replace(self._taught, layout=layout))
 
     def plan(
         self, scene: SceneLike, start: Posture | None = None, obstacles: Iterable[Obstacle] = ()
@@ -127,12 +164,10 @@ class Task(Skill):
             LimitError: The robot cannot reach.
             ObstacleError: No way can be bent clear of the obstacles, or of the table.
         """
-        poses = self._region.folded(self._poses(scene))
-        self._scene_check.check(poses)
+        poses = self._checked(scene)
         for objection in self._region.unlike(poses).values():
             logger.warning("The takes do not cover this scene: %s", objection)
-        ways = nearest_first(self._region.ways, poses)
-        return best_motion(ways, poses, self._start(start), obstacles, self._table.in_scene)
+        return self._plan(poses, self._corrections, start, obstacles)
 
     def region(self) -> Region:
         """The scenes that the takes cover."""
@@ -147,10 +182,10 @@ class Task(Skill):
         return [self._layout.scene(poses) for poses in suggested(self._region, n, workspace)]
 
     def review(self, take: Trajectory, threshold: float = 1.0) -> Review:
-        """Whether `take` does the job as planned for its own scene, and where it differs most."""
+        """Whether `take` does the job as planned for its own scene, with the usual outcome."""
         check_take(take)
         example, _ = example_of(take, self._layout, self._taught.examples[0])
-        return reviewed(example, self._region.ways, positive(threshold, "a threshold"))
+        return self._model.review(example, positive(threshold, "a threshold"))
 
     @classmethod
     def misfits(
@@ -165,7 +200,7 @@ class Task(Skill):
         listed = take_list(takes)
         usual = mode(frozenset(take.with_objects.names) for take in listed)
         typical = [take for take in listed if set(take.with_objects.names) == usual]
-        return find_misfits(listed, SceneJury(_layout(typical[0], objects, robot, symmetry)))
+        return find_misfits(listed, _layout(typical[0], objects, robot, symmetry))
 
     def perform(
         self,
@@ -175,6 +210,7 @@ class Task(Skill):
         at: SceneLike | None = None,
         start: Posture | None = None,
         duration: float | None = None,
+        cycles: int | None = None,
         obstacles: Iterable[Obstacle] = (),
     ) -> Trajectory:
         if at is None:
@@ -184,7 +220,9 @@ class Task(Skill):
                 f"A task needs to know where its objects are: {listing(self.objects)}.",
                 Fix("Give each, as in", example),
             )
-        return self.plan(at, start, obstacles).trajectory(rate, duration, limits)
+        return self.plan(at, start, obstacles).perform(
+            rate, limits, duration=duration, cycles=cycles
+        )
 
     def episodes(
         self,
@@ -219,6 +257,16 @@ class Task(Skill):
     def steers_a_point(self) -> bool:
         """A task plans its tool's path, also if it was taught in joints."""
         return True
+
+    @property
+    def takes(self) -> tuple[str, ...]:
+        """The names of the takes that it holds: a file's name, or "take 3"."""
+        return self._taught.names
+
+    @property
+    def self_test(self) -> tuple[Result, ...]:
+        """For each `take`, its `error` as the others predict it, and why it is `left_out` if it is."""
+        return self._model.results(self.takes)
 
     @property
     def objects(self) -> tuple[str, ...]:
@@ -258,19 +306,52 @@ class Task(Skill):
 
     @property
     def remarks(self) -> tuple[str, ...]:
-        return remarks_on(self._region, self.count)
+        return remarks_on(self._region, self.count, self.self_test)
 
     def summary(self) -> Summary:
-        return summary_of(self._region, self._start(None), np.vstack(self.paths))
+        return summary_of(
+            self._region,
+            self.self_test,
+            self._corrections,
+            self._start(None),
+            np.vstack(self.paths),
+        )
 
     def state(self) -> State:
-        ways = [way_state(way, self._taught.examples) for way in self._region.ways]
-        return self._taught.state() | {"ways": ways}
+        corrections = {"corrections": [vars(each) for each in self._corrections]}
+        return self._taught.state() | model_state(self._model, self.takes) | corrections
 
     @classmethod
     def from_state(cls, channels: Channels, state: State) -> Self:
         taught = Taught.from_state(channels, state)
-        return cls(taught, [stored_way(w, taught.examples, taught.layout) for w in state["ways"]])
+        objects = len(taught.layout.objects)
+        corrections = [Correction.from_state(c, objects) for c in state.get("corrections", ())]
+        return cls(taught, stored_model(state, taught.examples, taught.layout), corrections)
+
+    @classmethod
+    def _fitted(cls, taught: Taught, known: Iterable[Result] = ()) -> Self:
+        """`known` are the takes that the user was told of before."""
+        taught, told = taught.rescaled(), {result.take for result in known}
+        model = Model.fit(taught.examples, taught.layout)
+        model.check(taught.examples)
+        for result in model.left_out:
+            if result.take not in told:
+                logger.warning("No plan follows %s. %s", result.take, result.left_out)
+        return cls(taught, model)
+
+    def _refitted(self, taught: Taught) -> Self:
+        """The task of other takes, in which the corrections still hold."""
+        task, kept = self._fitted(taught, self._model.left_out), []
+        for each in self._corrections:
+            try:
+                kept.append(solved(each, kept, task._layout, task._plan))
+            except HandholdError as error:
+                logger.warning("A correction of the %s is dropped: %s", each.stage, error)
+        return type(self)(task._taught, task._model, kept)
+
+    @cached_property
+    def _region(self) -> Region:
+        return Region(self._model.ways, self._model.form, self._model.scenes_among(self._taught))
 
     @property
     def _layout(self) -> Layout:
@@ -284,19 +365,30 @@ class Task(Skill):
     def _table(self) -> TableEstimate:
         return TableEstimate(self._region)
 
-    def _checked(self) -> Self:
-        check_takes(self._taught.examples, self._layout, self._region.ways)
-        return self
+    def _checked(self, scene: SceneLike) -> Array:
+        poses = self._region.canonical(self._poses(scene))
+        self._scene_check.check(poses)
+        return poses
+
+    def _plan(
+        self,
+        poses: Array,
+        corrections: Sequence[Correction],
+        start: Posture | None = None,
+        obstacles: Iterable[Obstacle] = (),
+    ) -> Motion:
+        ways, first = nearest_first(self._model.ways, poses), self._start(start)
+        return best_motion(ways, poses, first, obstacles, self._table.in_scene, corrections)
 
     def _with_layout(self, layout: Layout, columns: Indices | slice) -> Self:
         """The same task in these of its coordinates, with nothing fitted anew."""
-        examples = {e: replace(e, points=e.points[:, columns]) for e in self._taught.examples}
-        ways = [way.with_layout(layout, columns, examples) for way in self._region.ways]
-        taught = replace(self._taught, layout=layout, examples=(*examples.values(),))
-        return type(self)(taught, ways)
+        examples = tuple(replace(e, points=e.points[:, columns]) for e in self._taught.examples)
+        taught = replace(self._taught, layout=layout, examples=examples)
+        ways = tuple(way.with_layout(layout, columns) for way in self._model.ways)
+        return type(self)(taught, replace(self._model, ways=ways), self._corrections)
 
     def _poses(self, scene: SceneLike) -> Array:
-        return self._layout.parsed(scene, self._taught.scenes[0])
+        return self._layout.parsed(scene, self._region.scenes[0])
 
     def _start(self, start: Posture | None) -> Array:
         usual = self._layout.coordinates.decode_path(self._region.ways[0].start[None])[0]

@@ -1,6 +1,6 @@
 """One way of doing a job, fitted to the examples that share it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
@@ -9,17 +9,20 @@ from typing import Self
 import numpy as np
 
 from handhold.motion.stages import Stage
-from handhold.numerics import Array, Frozen, Indices, quaternions
+from handhold.numerics import Array, Frozen, Indices, Mask, frozen, quaternions
 from handhold.takes.judging import HESITANT
 from handhold.takes.ways import Candidate, find_ways
 from handhold.task.alignment import FIRST_OBJECT, OTHER_FRAMES, AlignedExamples, smoothed
 from handhold.task.examples import Example, strides
 from handhold.task.headings import Headings
-from handhold.task.keyframes import Keyframe, find_keyframes, schedule
+from handhold.task.keyframes import Keyframe
 from handhold.task.layout import Layout
 from handhold.task.orientations import OrientationModel
 from handhold.task.positions import PositionModel
+from handhold.task.rhythms import Rhythm
 from handhold.task.routes import bundle_of, routes_in_the_world, usual_route
+from handhold.task.stages import Stages
+from handhold.task.tolerances import EXACT, MOVED, PRECISE
 
 PATIENCE = 0.1  # Of the time from a grasp to contact: how much later a plan's gripper closes.
 
@@ -36,48 +39,86 @@ class Way(Frozen):
     expected: Array  # (K, N, 3) the positions that it gives in the examples' own scenes.
     weights: Array  # (K,) how much each example counts in a plan.
     points: Array  # (N, size) the robot's usual coordinates, whatever the scene.
+    angles: Array  # (K, A − 1) by which it misses each example's orientation at the keyframes.
+    rhythm: Rhythm | None
 
     @classmethod
     def fit(cls, examples: Sequence[Example], layout: Layout) -> Self:
         """The one way that these examples show."""
-        aligned = _aligned(AlignedExamples.unaligned(examples, layout))
-        keyframes = find_keyframes(aligned, tentative=False)
-        headings, shares = Headings.of(aligned, keyframes), schedule(aligned, keyframes)
+        aligned = _aligned(examples, layout)
+        rhythm = Rhythm.of(examples, aligned.time)
+        stages = Stages.of(aligned, rhythm, tentative=False)
+        keyframes, headings = stages.keyframes, Headings.of(aligned, stages.keyframes)
         orientation_model, found = None, headings.in_scenes(aligned.frames)
-        if aligned.layout.oriented:
-            orientation_model, found = OrientationModel.fit(aligned, keyframes, headings, shares)
+        flips, angles = _no_flips(aligned, stages), np.zeros((len(examples), len(keyframes) - 1))
+        if layout.oriented:
+            fitted = OrientationModel.fit(aligned, keyframes, headings, stages.shares)
+            orientation_model, found, flips, angles = fitted
             headings = headings.with_wrist([key.heading for key in orientation_model.keys], aligned)
-        position_model, expected = PositionModel.fit(aligned, keyframes, headings, shares, found)
+        position_model, expected = PositionModel.fit(aligned, stages, headings, found, flips)
         if route := usual_route(aligned, bundle_of(aligned, position_model)):
-            position_model, _ = PositionModel.fit(route, keyframes, headings, shares, found)
+            position_model, _ = PositionModel.fit(route, stages, headings, found, flips)
+        if rhythm and len({k.frame for k in keyframes if rhythm[0] <= k.node <= rhythm[1]}) > 1:
+            rhythm = None  # It goes from object to object, so its laps are no copies.
+        models = headings, position_model, orientation_model, expected
         weights = (route or aligned).weights_by_pace()
-        points = _usual_points(aligned, keyframes, weights)
-        return cls(
-            tuple(examples),
-            aligned,
-            headings,
-            position_model,
-            orientation_model,
-            expected,
-            weights,
-            points,
+        way = cls(tuple(examples), aligned, *models, weights, aligned.points[0], angles, rhythm)
+        return way._reweighted()
+
+    def _reweighted(self) -> Self:
+        """With less weight on the examples that the others predict badly, as in an M-estimator."""
+        scale = np.median(self.errors) + EXACT * self.aligned.size
+        weights = self.weights / (1 + (self.errors / scale) ** 4)
+        weights /= weights.sum()
+        return replace(
+            self, weights=weights, points=_usual_points(self.aligned, self.keyframes, weights)
         )
 
-    def weighted(self, weights: Array) -> Self:
-        """This way, with other (K,) weights for its examples in a plan."""
-        points = _usual_points(self.aligned, self.keyframes, weights)
-        return replace(self, weights=weights, points=points)
-
-    def with_layout(
-        self, layout: Layout, columns: Indices | slice, examples: Mapping[Example, Example]
-    ) -> Self:
-        """This way in these of its coordinates, where `examples` gives each one's successor."""
+    def with_layout(self, layout: Layout, columns: Indices | slice) -> Self:
+        """This way in these of its coordinates."""
         return replace(
             self,
-            examples=tuple(examples[each] for each in self.examples),
+            examples=tuple(replace(e, points=e.points[:, columns]) for e in self.examples),
             aligned=self.aligned.with_points(self.aligned.points[..., columns], layout),
             points=self.points[:, columns],
         )
+
+    @cached_property
+    def misses(self) -> Array:
+        """(K, N) how far the other examples' model is from each, in its own scene.
+
+        A mean that leaves one out is further from it by a known factor, so nothing is fitted anew.
+        """
+        aligned = self.aligned
+        spare = 1 - aligned.weights[:, None] if len(self.examples) > 1 else np.inf
+        return frozen(np.linalg.norm(aligned.positions - self.expected, axis=2) / spare)
+
+    @cached_property
+    def at_work(self) -> Mask:
+        """(N,) the nodes at which it matters where the tool is: not a via point or a retreat."""
+        aligned, working = self.aligned, np.zeros(self.expected.shape[1], dtype=bool)
+        *_, before, end = self.keyframes
+        working[[k.node for k in self.keyframes[1:-1] if k.name != "pass"]] = True
+        travel = aligned.mean(
+            np.linalg.norm(np.diff(aligned.moves[:, [before.node, -1]], axis=1), axis=3)
+        )
+        working[end.node] = not working.any() or (
+            not before.name.startswith("release")
+            and end.frame >= FIRST_OBJECT
+            and end.frame not in (end.held, before.frame)
+            and travel.max() > MOVED * aligned.size
+        )
+        return frozen(working)
+
+    @cached_property
+    def errors(self) -> Array:
+        """(K,) each example's self-test error: its largest miss where the tool works."""
+        return frozen(self.misses[:, self.at_work].max(axis=1))
+
+    @property
+    def leeway(self) -> float:
+        """What any teacher may miss by where the tool works. Few takes show too little scatter."""
+        return (PRECISE + MOVED / len(self.examples)) * self.aligned.size
 
     @property
     def count(self) -> int:
@@ -145,13 +186,28 @@ class Way(Frozen):
 
     def tool_path(self, frames: Array, choice: int = 0) -> Array:
         """The tool's (N, 7) poses in a scene of (frames, 7) poses."""
-        if self.orientation_model is None:
-            found = self.headings.in_scenes(frames[None])[0]
+        path, flips, found = self._orientations(frames, choice, None)
+        return np.hstack([self.position_model.path(frames, found, path, flips, self.weights), path])
+
+    def tool_path_like(self, frames: Array, shown: Array) -> Array:
+        """The same, by the symmetries nearest to a take's (N, 4) orientations.
+
+        Its positions are those at which the tool does the job if it is turned as in that take.
+        """
+        path, flips, found = self._orientations(frames, 0, shown[[k.node for k in self.keyframes]])
+        return np.hstack(
+            [self.position_model.path(frames, found, shown, flips, self.weights), path]
+        )
+
+    def _orientations(
+        self, frames: Array, choice: int, shown: Array | None
+    ) -> tuple[Array, Array, Array]:
+        """The tool's (N, 4) orientations, its (A, 4) flips, and the scene's headings."""
+        if not (model := self.orientation_model):
             path = self.aligned.orientations[0]
-        else:
-            turns, flips, found = self.orientation_model.at_keyframes(self.headings, frames, choice)
-            path = self.orientation_model.path(turns, flips, self.weights)
-        return np.hstack([self.position_model.path(frames, found, path, self.weights), path])
+            return path, path, self.headings.in_scenes(frames[None])[0]
+        turns, flips, found = model.at_keyframes(self.headings, frames, choice, shown)
+        return model.path(turns, flips, self.weights), flips, found
 
     def clock(self, tool: Array) -> Array:
         """(N,) times for a path of poses: the examples' own, and longer where it goes further."""
@@ -177,16 +233,20 @@ class Way(Frozen):
         return factors
 
 
-def _aligned(raw: AlignedExamples) -> AlignedExamples:
+def _aligned(examples: Sequence[Example], layout: Layout) -> AlignedExamples:
     """Each example aligned with what a first, rough fit expects in its own scene."""
-    if len(raw.weights) == 1:
+    raw = AlignedExamples.unaligned(examples, layout)
+    if len(examples) == 1:
         return raw
     rough = raw.roughly_aligned()
-    keyframes = find_keyframes(rough, tentative=True)
-    headings = Headings.of(rough, keyframes)
-    found = headings.in_scenes(rough.frames)
-    _, expected = PositionModel.fit(rough, keyframes, headings, schedule(rough, keyframes), found)
-    return raw.aligned_with(expected, rough)
+    stages = Stages.of(rough, Rhythm.of(examples, rough.time), tentative=True)
+    headings = Headings.of(rough, stages.keyframes)
+    found, flips = headings.in_scenes(rough.frames), _no_flips(rough, stages)
+    return raw.aligned_with(PositionModel.fit(rough, stages, headings, found, flips)[1], rough)
+
+
+def _no_flips(aligned: AlignedExamples, stages: Stages) -> Array:
+    return np.broadcast_to(quaternions.IDENTITY, (len(aligned.weights), len(stages.keyframes), 4))
 
 
 def _usual_points(
@@ -205,14 +265,14 @@ def _usual_points(
     return points
 
 
-def fit_ways(examples: Sequence[Example], layout: Layout) -> tuple[Way, ...]:
-    """The ways among the examples, most taught first. A lone take beside a real way is left out."""
-    ways = [found.model for found, _ in find_ways(examples, partial(_candidate, layout))]
+def fit_ways(whole: Way) -> tuple[Way, ...]:
+    """The ways among its examples, most taught first. A lone take beside a real way is left out."""
+    ways = [found.model for found, _ in find_ways(whole.examples, partial(_candidate, whole))]
     return tuple(sorted([way for way in ways if way.count > 1] or ways, key=lambda way: -way.count))
 
 
-def _candidate(layout: Layout, examples: Sequence[Example]) -> Candidate[Example, Way]:
-    way = Way.fit(examples, layout)
+def _candidate(whole: Way, examples: Sequence[Example]) -> Candidate[Example, Way]:
+    way = whole if examples is whole.examples else Way.fit(examples, whole.aligned.layout)
     if len(examples) == 1:
         return Candidate(way, examples)
     bundle = bundle_of(way.aligned, way.position_model)

@@ -15,6 +15,8 @@ from handhold.values.poses import Pose, find_poses
 from handhold.values.rotations import RotationsLike
 from handhold.values.units import si_unit
 
+SETTLING = 1.5  # s: twice what a tracker needs to find an object, or an object to settle.
+
 
 class Scene(OnChannels, Mapping[str, Array]):
     """The poses of objects at one instant, or through a take.
@@ -125,9 +127,12 @@ class Scene(OnChannels, Mapping[str, Array]):
         return table
 
     def __getitem__(self, name: str) -> Array:
-        if name not in self._poses or not (seen := self.seen(name)).any():
+        if name not in self._poses or not self.seen(name).any():
             raise KeyError(name)
-        return frozen(_resting_pose(self.track(name)[seen], self.channels_of(name)))
+        channels = self.channels_of(name)
+        time, track = sightings(self.time, self.track(name), channels)
+        early = min(max(len(time) // 6, 1), time.searchsorted(time[0] + SETTLING))
+        return frozen(resting_pose(track[:early], channels))
 
     def __iter__(self) -> Iterator[str]:
         return (name for name in self._poses if self.seen(name).any())
@@ -173,18 +178,32 @@ def _forget_partial(table: Array, pose: Pose, channels: Channels) -> None:
     table[np.flatnonzero(lost)[:, None], columns] = np.nan
 
 
-def _resting_pose(track: Array, channels: Channels) -> Array:
-    """The mean of the first of (n, k) poses, for as long as they differ by the tracker's noise."""
-    first = track[: max(len(track) // 8, 1)].copy()
-    is_quaternion = any(not rotation.angles for rotation in channels.rotations)
-    turning = ~channels.having("position")
-    if is_quaternion:
-        first[np.ix_(first[:, turning] @ first[0, turning] < 0, turning)] *= -1
-    jitter = np.sort(np.abs(np.diff(first, 2, axis=0)), axis=0)
+def sightings(time: Array, track: Array, channels: Channels) -> tuple[Array, Array]:
+    """The times and rows of an object's (n, k) track at which it was seen.
+
+    Some trackers give the origin for an object that they have lost. One that is really there gets
+    to it or leaves it by steps like its others.
+    """
+    seen, places = ~np.isnan(track[:, 0]), track[:, channels.having("position")]
+    if (zero := ~places.any(axis=1)).any() and len(others := places[seen & ~zero]) > 1:
+        longest = np.linalg.norm(np.diff(others, axis=0), axis=1).max()
+        seen &= ~zero | (np.linalg.norm(others, axis=1).min() <= 2 * longest)
+    return time[seen], track[seen]
+
+
+def resting_pose(track: Array, channels: Channels) -> Array:
+    """The mean of those of (n, k) poses that agree with their median, or the first if few do."""
+    if (track == track[0]).all():
+        return track[0].copy()
+    track, turning = track.copy(), ~channels.having("position")
+    if is_quaternion := any(not rotation.angles for rotation in channels.rotations):
+        largest = np.flatnonzero(turning)[np.abs(track[:, turning]).sum(axis=0).argmax()]
+        track[np.ix_(track[:, largest] * track[0, largest] < 0, turning)] *= -1
+    central = track[np.abs(track - np.median(track, axis=0)).sum(axis=1).argmin()]
+    jitter = np.sort(np.abs(np.diff(track, 2, axis=0)), axis=0)
     noise = jitter[len(jitter) // 2] if len(jitter) > 4 else 0  # A step makes two of them large.
-    resting = first[np.logical_and.accumulate((np.abs(first - first[0]) <= 3 * noise).all(axis=1))]
-    pose = resting.mean(axis=0)
-    if not is_quaternion:  # Angles may wrap, so they are those of the most central row.
-        angles = resting[:, turning]
-        pose[turning] = angles[np.abs(angles - np.median(angles, axis=0)).sum(axis=1).argmin()]
-    return pose
+    agree = (np.abs(track - central) <= 3 * noise + np.ptp(track, axis=0) / 20).all(axis=1)
+    if 3 * agree.sum() < len(track):  # It is on the move.
+        return track[0]
+    # Angles may wrap, so they are those of the most central row.
+    return np.where(turning & (not is_quaternion), central, track[agree].mean(axis=0))

@@ -1,0 +1,84 @@
+"""What takes may differ in and still show one job: the canonical form to which all are brought."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
+from typing import Self
+
+import numpy as np
+
+from handhold.numerics import Array, Frozen
+from handhold.task.examples import Example, size_of
+from handhold.task.layout import Layout
+from handhold.task.order import Order, disputed_order, relabelled, reordered
+from handhold.task.rhythms import usual_laps, with_laps
+from handhold.task.symmetry import Facing, facings_of
+from handhold.task.tolerances import CLEARLY, EXACT
+
+
+@dataclass(frozen=True, eq=False)
+class CanonicalForm(Frozen):
+    """One side of each object, one order of the parts, and one number of laps."""
+
+    facings: tuple[Facing, ...]  # For each object.
+    settling: Array  # (objects, 3) from each one's first sighting to its rest, if that is constant.
+    order: Order = ()  # If the takes differ in it.
+    interchangeable: bool = False  # Whether a part's place goes with its turn, and not its name.
+    laps: float = 0.0
+
+    @classmethod
+    def plain(cls, examples: Sequence[Example], layout: Layout) -> Self:
+        """The form that leaves the order and the laps as they were shown."""
+        shifts = np.array([example.scene[:, :3] - example.first for example in examples])
+        usual, least = shifts.mean(axis=0), EXACT * size_of(layout.tool_poses(examples[0].points))
+        steady = np.linalg.norm(usual, axis=1) > CLEARLY * np.linalg.norm(shifts.std(0), axis=1)
+        steady &= (np.linalg.norm(usual, axis=1) > least) & (len(examples) > 1)
+        return cls(facings_of(examples, layout), usual * steady[:, None])
+
+    @classmethod
+    def candidates(cls, examples: Sequence[Example], layout: Layout) -> Iterator[Self]:
+        """The forms that the self-test must choose among, the likeliest first."""
+        plain, laps = cls.plain(examples, layout), usual_laps(examples)
+        if order := disputed_order(examples, layout):
+            yield replace(plain, order=order, interchangeable=True, laps=laps)
+            yield replace(plain, order=order)
+        if laps:
+            yield replace(plain, laps=laps)
+        yield plain
+
+    def example(self, example: Example, layout: Layout) -> Example:
+        """A take in this form."""
+        if any(facing.folds for facing in self.facings):
+            tool = layout.tool_poses(example.points)
+            each = zip(self.facings, example.scene, example.final, strict=True)
+            scene, final = map(np.array, zip(*(f.in_take(*p, tool) for f, *p in each), strict=True))
+            example = replace(example, scene=scene, final=final)
+        if self.order:
+            example = (relabelled if self.interchangeable else reordered)(
+                example, self.order, layout
+            )
+        return with_laps(example, self.laps)
+
+    def scene(self, poses: Array) -> Array:
+        """(objects, 7) poses with each object's usual side in its usual place."""
+        return np.array([f.in_scene(pose) for f, pose in zip(self.facings, poses, strict=True)])
+
+    def settled(self, poses: Array, shown: Array) -> Array:
+        """Where objects will rest that are given where the (n, objects, 7) takes first had them.
+
+        A simulator's first observation, and any that is taken as a part is dropped, is like that.
+        """
+        poses = poses.copy()
+        for index in np.flatnonzero(self.settling.any(axis=1)):
+            shift, places = self.settling[index], shown[:, index, :3]
+            spread = np.cov(places.T) + np.eye(3) * (shift @ shift) / CLEARLY**4
+            midway = poses[index, :3] + shift / 2 - places.mean(axis=0)
+            poses[index, :3] += shift * (midway @ np.linalg.solve(spread, shift) < 0)
+        return poses
+
+    def namings(self) -> Iterator[list[int]]:
+        """Each assignment of the objects to their roles that does the same job."""
+        parts = sorted(set(self.order)) if self.interchangeable else []
+        for others in permutations(parts):
+            names = dict(zip(parts, others, strict=True))
+            yield [names.get(index, index) for index in range(len(self.facings))]

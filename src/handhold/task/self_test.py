@@ -1,0 +1,187 @@
+"""The self-test: a task must predict each take from the others, in that take's own scene.
+
+It chooses the takes' canonical form, names the takes that do not belong, and refuses a task that
+cannot do what it was shown.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from handhold.errors import Fix, HandholdError, Option, listing
+from handhold.numerics import Array, Frozen, Mask
+from handhold.skill import Review
+from handhold.takes.judging import FEWEST_TAKES, PLACE_LEEWAY, TURN_LEEWAY, verdict
+from handhold.takes.misfits import LENIENCE
+from handhold.task.canonical import CanonicalForm
+from handhold.task.checks import check_takes
+from handhold.task.examples import Example
+from handhold.task.layout import Layout
+from handhold.task.memory import Taught
+from handhold.task.order import disputed_order
+from handhold.task.outcome import goals_of
+from handhold.task.review import Comparison, compared, usual_events
+from handhold.task.tolerances import CLEARLY, PERHAPS, PRECISE, TOUCH, VISIT
+from handhold.task.way import Way, fit_ways
+
+
+class Result(NamedTuple):
+    """One take in the self-test."""
+
+    take: str
+    error: float | None  # The others' largest miss where its tool works. A lone take has none.
+    left_out: str = ""  # Why no plan follows it, if none does.
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Frozen):
+    """The ways that pass the self-test, most taught first, and the takes that are in none."""
+
+    form: CanonicalForm
+    ways: tuple[Way, ...]
+    left_out: tuple[Result, ...] = ()
+
+    @classmethod
+    def fit(cls, examples: Sequence[Example], layout: Layout) -> Self:
+        """The model of the examples that belong together. They are always the majority."""
+        model, kept = cls._of_all(examples, layout), list(examples)
+        while suspects := model._suspects(kept, least=len(examples) // 2 + 1):
+            others = cls._of_all([each for each in kept if each not in suspects], layout)
+            if not (bad := [each for each in suspects if others.compare(each).score > LENIENCE]):
+                break
+            kept = [each for each in kept if each not in bad]
+            model = others if bad == suspects else cls._of_all(kept, layout)
+        used = model._errors()
+        left_out = (model._result(each) for each in examples if each.name not in used)
+        return replace(model, left_out=tuple(left_out))
+
+    def results(self, names: Sequence[str]) -> tuple[Result, ...]:
+        found = {name: Result(name, error) for name, error in self._errors().items()}
+        found |= {result.take: result for result in self.left_out}
+        return tuple(found.get(name, Result(name, None, "It fits no way.")) for name in names)
+
+    def scenes_among(self, taught: Taught) -> Array:
+        """The (n, objects, 7) scenes that were shown, in canonical form, but for bad takes'."""
+        held = [row for example in taught.examples for row in taught.rows_of(example)]
+        used = {example.name: example.scene for way in self.ways for example in way.examples}
+        dropped = map(self.form.scene, np.delete(taught.scenes, held, axis=0))
+        return np.array([*(used[name] for name in taught.names if name in used), *dropped])
+
+    def review(self, example: Example, threshold: float) -> Review:
+        tool, outcome, _ = self.compare(example)
+        return verdict([tool], [outcome], threshold)
+
+    def compare(self, example: Example) -> Comparison:
+        """With the way that the take fits best. It may be the first to show another order."""
+        form, layout = self.form, self.ways[0].aligned.layout
+        forms = [form]
+        if not form.order and (order := disputed_order([*self.ways[0].examples, example], layout)):
+            forms += [replace(form, order=order, interchangeable=each) for each in (True, False)]
+        shown = [each.example(example, layout) for each in forms]
+        return min((compared(e, way) for e in shown for way in self.ways), key=lambda c: c.score)
+
+    def check(self, examples: Sequence[Example]) -> None:
+        """Refuse a model that does not predict its takes, with the likeliest cause."""
+        way = self.ways[0]
+        if way.count < FEWEST_TAKES or not way.objects or not _is_precise(way) or self.left_out:
+            used = self._errors() if 2 * way.count > len(examples) else ()
+            check_takes(
+                [e for e in examples if e.name in used] or examples, way.aligned.layout, self.ways
+            )
+        for index in _failures(way):
+            keyframe, layout = way.keyframes[index], way.aligned.layout
+            miss = layout.length(float(np.median(way.misses[:, keyframe.node])))
+            raise HandholdError(
+                f"The takes fail the self-test: from the others, a take's {keyframe.name} is "
+                f"typically missed by {miss}, even in the best reference frame, "
+                f"{way.frame_name(keyframe)}. The poses of {listing(layout.objects)} do not say "
+                "where the tool goes.",
+                Fix("Log the object that it goes to, in the tool's frame and with the right take"),
+                Fix(
+                    "If each take shows another job, learn each apart, or a motion without",
+                    Option("task", python="hh.Task"),
+                ),
+            )
+
+    @classmethod
+    def _of_all(cls, examples: Sequence[Example], layout: Layout) -> Self:
+        """In the first form that predicts the takes precisely, or else in the best."""
+        tried = []
+        for form in CanonicalForm.candidates(examples, layout):
+            tried.append((form, Way.fit([form.example(e, layout) for e in examples], layout)))
+            if _is_precise(tried[-1][1]):
+                break
+        form, whole = min(tried, key=lambda each: each[1].errors.mean() + each[1].misses.mean())
+        return cls(form, fit_ways(whole))
+
+    def _errors(self) -> dict[str, float | None]:
+        return {
+            example.name: float(error) if len(way.examples) > 1 else None
+            for way in self.ways
+            for example, error in zip(way.examples, way.errors, strict=True)
+        }
+
+    def _result(self, example: Example) -> Result:
+        tool, outcome, error = self.compare(example)
+        review = verdict([tool], [outcome], 1.0)
+        return Result(
+            example.name,
+            error,
+            "No other take goes its way." if review.consistent else review.reason,
+        )
+
+    def _suspects(self, examples: Sequence[Example], least: int) -> list[Example]:
+        """The takes that stand out, to be judged by the rest, of which `least` must remain."""
+        main, usual = self.ways[0], usual_events(examples)
+        sure = {
+            example.name
+            for way in self.ways
+            if way is main or way.count >= FEWEST_TAKES or self._ends_as_usual(way)
+            for example, stands_out in zip(way.examples, _outliers(way), strict=True)
+            if not stands_out
+        }
+        by_events = [each for each in examples if len(each.events) not in usual]
+        others = [each for each in examples if each.name not in sure or each in by_events]
+        if not others and any(_failures(main)):
+            others = [e for e in examples if e.name == main.examples[main.errors.argmax()].name]
+        # A take that grips twice may make good ones stand out beside it.
+        return next((s for s in (by_events, others) if 0 < len(s) <= len(examples) - least), [])
+
+    def _ends_as_usual(self, way: Way) -> bool:
+        """Whether a rare way has the outcome of the main one. If not, it is a fault made twice."""
+        return all(compared(each, self.ways[0]).outcome.score <= LENIENCE for each in way.examples)
+
+
+def _is_precise(way: Way) -> bool:
+    return bool(way.errors.max() < PRECISE * way.aligned.size)
+
+
+def _failures(way: Way) -> Iterator[int]:
+    """The keyframes that the model misses widely, or by little less than it would with no frames."""
+    aligned = way.aligned
+    for index, keyframe in enumerate(way.keyframes):
+        if way.at_work[node := keyframe.node] and len(way.examples) > 1:
+            places, miss = aligned.positions[:, node], np.median(way.misses[:, node]) / aligned.size
+            blind = np.linalg.norm(places - aligned.mean(places), axis=1) / (1 - aligned.weights)
+            near = TOUCH if keyframe.name.startswith("grasp") else 2 * TOUCH
+            if miss > VISIT or (miss > near and PERHAPS * miss > np.median(blind) / aligned.size):
+                yield index
+
+
+def _outliers(way: Way) -> Mask:
+    """(K,) the examples that lie far from the median one, in path, orientation or outcome."""
+    aligned = way.aligned
+    if len(way.examples) < FEWEST_TAKES:
+        return np.zeros(len(way.examples), dtype=bool)
+
+    def far(residuals: Array, leeway: Array | float) -> Mask:
+        apart = np.linalg.norm(residuals - np.median(residuals, axis=0), axis=-1)
+        return (apart > np.hypot(CLEARLY * np.median(apart, axis=0), leeway)).any(axis=1)
+
+    leeway = np.where(way.at_work, way.leeway, PLACE_LEEWAY * aligned.size)
+    found = far(aligned.positions - way.expected, leeway) | far(way.angles[..., None], TURN_LEEWAY)
+    for goal in goals_of(way, knows_start=True):
+        found |= goal.is_tracked & far(goal.shown[:, None, :3], way.leeway)
+    return found

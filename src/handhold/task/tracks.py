@@ -1,0 +1,152 @@
+"""What a tracker's log says of one object: where it rested, how it moved, and where it was left.
+
+One rule sorts the object's movements from the tracker's faults: only the tool moves an object. So
+what changes before the tool gets there is an old pose or settling, and while the object is hidden
+it goes with the tool.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from handhold.errors import TakeError
+from handhold.numerics import Array, Frozen, Indices
+from handhold.numerics.distances import arc_length
+from handhold.numerics.sampling import interpolate
+from handhold.takes.events import Event
+from handhold.task.poses import PoseCoordinates
+from handhold.task.tolerances import MOVED, REACH, TOUCH, VISIT
+from handhold.values.scene import Scene, resting_pose, sightings
+
+
+class Track(NamedTuple):
+    """One object through a take."""
+
+    first: Array  # (3,) where the tracker first gave it.
+    rest: Array  # (7,) its pose when the tool came to it.
+    moves: Array  # (N, 3) from there to where it is at each node.
+    final: Array  # (7,) the pose in which it was left.
+
+
+@dataclass(frozen=True, eq=False)
+class ToolPath(Frozen):
+    """The tool at a take's N nodes, on the take's own clock."""
+
+    time: Array  # (N,)
+    places: Array  # (N, 3)
+    size: float
+    events: Sequence[Event]
+
+    def track(self, scene: Scene, place: PoseCoordinates, name: str) -> Track:
+        """The track of the one object in `scene`, which messages call `name`."""
+        time, rows = sightings(scene.time, scene.poses, scene.channels)
+        if not len(time):
+            raise TakeError(f"The take never shows {name}. Record it again with that in view.")
+
+        def read(rows: Array) -> Array:
+            return place.read(place.coordinates.encode_rows(np.atleast_2d(rows)))
+
+        if (rows == rows[0]).all():  # Then there is nothing to sort out, but for a gap.
+            time, rows = time[[0, -1]], rows[[0, -1]]
+        places = read(rows)[:, :3]
+        first, places = places[0], _despiked(places)
+        fresh = self._first_fresh(time, places)
+        time, rows, places = time[fresh:], rows[fresh:], places[fresh:]
+        self._check_seen(time[0], places[0], name)
+
+        untouched = max(time.searchsorted(self._arrival(time, places)), 1)
+        settled, left = untouched // 3, min(time.searchsorted(self.time[-2]), len(time) - 1)
+        rest, final = read(
+            np.array(
+                [resting_pose(r, scene.channels) for r in (rows[settled:untouched], rows[left:])]
+            )
+        )
+        places[:untouched] = rest[:3]
+        path = self._followed(time, places)
+        if time[-1] < self.time[-1]:
+            final[:3] += path[-1] - places[-1]
+        return Track(first, rest, path - rest[:3], final)
+
+    @cached_property
+    def _grasps(self) -> Indices:
+        return self._nodes([event.end for event in self.events if event.closes])
+
+    def _nodes(self, times: Sequence[float] | Array) -> Indices:
+        return self.time.searchsorted(times).clip(max=len(self.time) - 1)
+
+    def _distances(self, places: Array) -> Array:
+        return np.linalg.norm(self.places - places, axis=1)
+
+    def _jumps(self, places: Array) -> Indices:
+        """The sightings after which the object is next seen somewhere else."""
+        return np.flatnonzero(np.linalg.norm(np.diff(places, axis=0), axis=1) > MOVED * self.size)
+
+    def _first_fresh(self, time: Array, places: Array) -> int:
+        """The first sighting after the jumps that the tool cannot have caused."""
+        fresh = 0
+        for row in self._jumps(places):
+            node, apart = self._nodes(time[row + 1]), self._distances(places[row]) / self.size
+            gripped = apart[self._grasps[self._grasps <= node]] < REACH
+            if gripped.any() or (apart[1:node] < VISIT).any():
+                break
+            fresh = row + 1
+        return fresh
+
+    def _check_seen(self, seconds: float, place: Array, name: str) -> None:
+        # The first node is left out, since the tool has done nothing by then.
+        if (self._distances(place)[1:][self.time[1:] < seconds] < TOUCH * self.size).any():
+            raise TakeError(
+                f"The take first shows {name} after {seconds:.2f} s, when the tool may have moved "
+                "it. Record it again with that in view at the start."
+            )
+
+    def _arrival(self, time: Array, places: Array) -> float:
+        """A time by which the object has settled, and the tool has not yet moved it."""
+        path, nodes = interpolate(time, places, self.time), len(self.time)
+        apart = self._distances(path)
+        near = np.clip(np.argmax(apart < apart.min() + TOUCH * self.size), nodes // 6, nodes // 3)
+        ours, its = np.diff(self.places, axis=0), np.diff(path, axis=0)
+        steps = np.linalg.norm(ours, axis=1)
+        together = np.cumsum(steps * (2 * np.linalg.norm(its - ours, axis=1) < steps))
+        onset = together.searchsorted(MOVED * self.size / 10)
+        carried = onset if together[-1] > MOVED * self.size else near
+        return float(self.time[min(near, carried, *self._grasps[:1])])
+
+    def _followed(self, time: Array, places: Array) -> Array:
+        """The object's (N, 3) path. Between sightings that lie apart it goes with the tool."""
+        path = interpolate(time, places, self.time)
+        for row in self._jumps(places):
+            elsewhere = np.linalg.norm(places[:row] - places[row], axis=1) > MOVED * self.size / 2
+            since, until = self._nodes(
+                time[[np.flatnonzero(elsewhere).max(initial=-1) + 1, row + 1]]
+            )
+            nodes = self._grasps[(since <= self._grasps) & (self._grasps < until)]
+            nodes = nodes if len(nodes) else np.arange(since, until + 1)
+            taken = nodes[self._distances(places[row])[nodes].argmin()]
+            carry = places[row] + self.places[taken : until + 1] - self.places[taken]
+            carry = carry[: np.linalg.norm(carry - places[row + 1], axis=1).argmin() + 1]
+            gone = arc_length(carry)
+            path[since:taken], path[taken : until + 1] = places[row], places[row + 1]
+            path[taken : taken + len(carry)] = carry + np.outer(
+                gone / (gone[-1] or 1), places[row + 1] - carry[-1]
+            )
+        return self._carried_on(path, int(self._nodes(time[-1])))
+
+    def _carried_on(self, path: Array, lost: int) -> Array:
+        """An object that is not seen after the node `lost` stays in the hand that closes on it."""
+        releases = self._nodes([event.begin for event in self.events if not event.closes])
+        for grasp in self._grasps[self._distances(path)[self._grasps] < TOUCH * self.size]:
+            first, last = max(grasp, lost), releases[releases > grasp].min(initial=len(path) - 1)
+            if first < last:
+                held = np.arange(len(path)).clip(first, last)
+                return path + self.places[held] - self.places[first]
+        return path
+
+
+def _despiked(places: Array) -> Array:
+    """The running median of five, which removes a wild sighting or two and keeps a move."""
+    rows = (np.arange(len(places))[:, None] + np.arange(-2, 3)).clip(0, len(places) - 1)
+    return np.sort(places[rows], axis=1)[:, 2]
