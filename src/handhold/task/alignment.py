@@ -15,7 +15,7 @@ from handhold.numerics.sampling import interpolate
 from handhold.takes.events import Event, gripper_events
 from handhold.task.examples import Example, size_of
 from handhold.task.layout import Layout
-from handhold.task.tolerances import MOVED, REACH, TOUCH, VISIT
+from handhold.task.tolerances import MOVED, REACH, TOUCH, VISIT, WINDOW
 from handhold.values.tolerances import TREMOR
 
 OTHER_FRAMES = "the world", "the start"  # These come first, and then each object's.
@@ -106,12 +106,12 @@ class AlignedExamples(Frozen):
 
     @cached_property
     def moved(self) -> list[int]:
-        """The objects that the tool moves: they go some way, and start when it is near them."""
-        furthest = self.travel.max(axis=1)
-        onsets = (self.travel > furthest[:, None] / 10).argmax(axis=1)
-        there = np.take_along_axis(self.positions, onsets[..., None], axis=1)
-        apart = np.linalg.norm(there - self.frames[:, FIRST_OBJECT:, :3], axis=2)
-        moved = (furthest > MOVED * self.size) & (apart < REACH * self.size)
+        """The objects that the tool moves: they go some way, and it is near them as they set off."""
+        furthest = self.travel.max(axis=1, keepdims=True)
+        setting_off = np.maximum.accumulate(self.travel, axis=1) / (furthest + 1e-300)
+        setting_off = (setting_off > 0.1) & (np.roll(setting_off, 1, axis=1) < 0.5)
+        apart = np.where(setting_off, np.linalg.norm(self.offsets - self.moves, axis=3), np.inf)
+        moved = (furthest[:, 0] > MOVED * self.size) & (apart.min(axis=1) < REACH * self.size)
         return np.flatnonzero(moved.mean(axis=0) > 0.5).tolist()
 
     def with_points(self, points: Array, layout: Layout) -> Self:
@@ -238,6 +238,13 @@ class AlignedExamples(Frozen):
 def frames_of(scene: Array, start: Array) -> Array:
     """The (frames, 7) poses of the world, the tool at its start, and the objects."""
     return np.vstack([np.append(np.zeros(3), quaternions.IDENTITY), start, scene])
+
+
+def offsets_across(path: Array, places: Array) -> Array:
+    """From a (..., N, 3) path to aligned places, less what being a little early or late explains."""
+    steps, offsets = np.gradient(path, axis=-2), places - path
+    ahead = (offsets * steps).sum(axis=-1) / (np.square(steps).sum(axis=-1) + 1e-300)
+    return offsets - np.clip(ahead, -WINDOW / 2, WINDOW / 2)[..., None] * steps
 
 
 def smoothed(values: Array, width: float) -> Array:

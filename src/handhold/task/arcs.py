@@ -8,7 +8,7 @@ import numpy as np
 
 from handhold.numerics import Array, Frozen, quaternions
 from handhold.task.alignment import START, WORLD, AlignedExamples
-from handhold.task.tolerances import CLEARLY, EXACT, MOVED, PERHAPS, PRECISE
+from handhold.task.tolerances import CLEARLY, EXACT, MOVED, PERHAPS
 
 POINTS = 12  # Of each example, that a circle is fitted to.
 
@@ -41,10 +41,11 @@ class Arc(Frozen):
         costs[[WORLD, START]] *= PERHAPS, np.inf  # An object takes its hinge along.
         frame = int(costs.argmin())
         arc = cls(stage, frame, centres[frame], axes[frame], 0.0)
-        sweeps = _swept(arc._polar(aligned.frames, paths)[1])[:, -1]
-        bulges = radii[frame] * (1 - np.cos(np.minimum(np.abs(sweeps) / 2, math.pi)))
-        least = CLEARLY * misses[frame]
-        if bulges.max() < max(least, PRECISE * size) or radii[frame] * np.ptp(sweeps) < least:
+        swept = _swept(arc._polar(aligned.frames, points)[1])
+        sweeps, radius, miss = swept[:, -1], radii[frame], misses[frame]
+        bulge = radius * (1 - math.cos(min(np.abs(sweeps).max() / 2, math.pi)))
+        goes_on = np.abs(np.diff(swept)).sum() < PERHAPS * np.abs(sweeps).sum()
+        if not (goes_on and CLEARLY**2 * miss < bulge and CLEARLY * miss < radius * np.ptp(sweeps)):
             return None
         return cls(stage, frame, centres[frame], axes[frame], float(aligned.mean(sweeps)))
 

@@ -11,7 +11,7 @@ from handhold.numerics import Array, Frozen
 from handhold.task.examples import Example, size_of
 from handhold.task.layout import Layout
 from handhold.task.order import Order, disputed_order, relabelled, reordered
-from handhold.task.rhythms import usual_laps, with_laps
+from handhold.task.rhythms import Cycle
 from handhold.task.symmetry import Facing, facings_of
 from handhold.task.tolerances import CLEARLY, EXACT
 
@@ -24,7 +24,7 @@ class CanonicalForm(Frozen):
     settling: Array  # (objects, 3) from each one's first sighting to its rest, if that is constant.
     order: Order = ()  # If the takes differ in it.
     interchangeable: bool = False  # Whether a part's place goes with its turn, and not its name.
-    laps: float = 0.0
+    cycle: Cycle | None = None
 
     @classmethod
     def plain(cls, examples: Sequence[Example], layout: Layout) -> Self:
@@ -38,12 +38,12 @@ class CanonicalForm(Frozen):
     @classmethod
     def candidates(cls, examples: Sequence[Example], layout: Layout) -> Iterator[Self]:
         """The forms that the self-test must choose among, the likeliest first."""
-        plain, laps = cls.plain(examples, layout), usual_laps(examples)
+        plain, cycle = cls.plain(examples, layout), Cycle.of(examples, layout)
         if order := disputed_order(examples, layout):
-            yield replace(plain, order=order, interchangeable=True, laps=laps)
+            yield replace(plain, order=order, interchangeable=True, cycle=cycle)
             yield replace(plain, order=order)
-        if laps:
-            yield replace(plain, laps=laps)
+        if cycle:
+            yield replace(plain, cycle=cycle)
         yield plain
 
     def example(self, example: Example, layout: Layout) -> Example:
@@ -57,7 +57,13 @@ class CanonicalForm(Frozen):
             example = (relabelled if self.interchangeable else reordered)(
                 example, self.order, layout
             )
-        return with_laps(example, self.laps)
+        if not len(example.laps):
+            return example
+        return (
+            self.cycle.example(example, layout)
+            if self.cycle
+            else replace(example, laps=example.laps[:0])
+        )
 
     def scene(self, poses: Array) -> Array:
         """(objects, 7) poses with each object's usual side in its usual place."""

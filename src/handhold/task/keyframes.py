@@ -12,7 +12,17 @@ import numpy as np
 from handhold.numerics import Array, Indices, Mask, quaternions
 from handhold.task.alignment import FIRST_OBJECT, START, WORLD, AlignedExamples
 from handhold.task.rhythms import Rhythm
-from handhold.task.tolerances import CLEARLY, EXACT, NEARNESS, PRECISE, REACH, TOUCH, VISIT, WINDOW
+from handhold.task.tolerances import (
+    CLEARLY,
+    EXACT,
+    NEARNESS,
+    PRECISE,
+    REACH,
+    STEADY,
+    TOUCH,
+    VISIT,
+    WINDOW,
+)
 from handhold.task.tool_point import fit_tool_point
 
 AFAR = 1.3  # Times the reach: all frames beyond count as this far, and the world as a little less.
@@ -119,6 +129,7 @@ class Evidence:
         distance, scatter = self.distance[keyframe.node].copy(), self.scatter[keyframe.node]
         if keyframe.grasp is not None:
             further, looser = self._measured(carried(self.aligned, keyframe)[:, None])
+            further[0, keyframe.held] = looser[0, keyframe.held] = np.inf  # A hinge never moves.
             distance, scatter = np.minimum(distance, further[0]), np.minimum(scatter, looser[0])
         reach = REACH * self.size
         # Where an object began counts as near only for what is put right there.
@@ -139,31 +150,45 @@ class Evidence:
         distance[WORLD] = (1 + AFAR) / 2 * reach
         usual = WORLD if lifted or before.frame == START else before.frame
         distance[usual] = min(distance[usual], reach)
-        return int(np.argmin(self._costs(scatter, distance)))
+        return int(np.argmin(self._costs(scatter + self._unturned(keyframe, before), distance)))
+
+    def _unturned(self, keyframe: Keyframe, before: Keyframe) -> Array:
+        """(frames,) a little scatter for each, if another explains the tool's orientation."""
+        aligned = self.aligned
+        now, then = (aligned.orientations[:, each.node, None] for each in (keyframe, before))
+        local = quaternions.between(np.hstack([aligned.frames[..., 3:], then]), now)
+        angles = STEADY**2 + 4 * aligned.mean(1 - np.square((local * local[0]).sum(axis=2)))
+        explains = CLEARLY**2 * angles[:-1] < min(angles[WORLD], angles[-1])
+        return (PRECISE * self.size) ** 2 * CLEARLY * (explains.any() & ~explains)
 
     def visit(self, keyframes: list[Keyframe]) -> Keyframe | None:
         """A keyframe for an object that has none, if the tool touches it or turns back at it."""
-        positions, last = self.aligned.positions, len(self.distance) - 1
-        for frame in range(FIRST_OBJECT, self.distance.shape[1]):
-            node = int(self.distance[:, frame].argmin())
-            if any(a.frame == frame or abs(a.node - node) < WINDOW for a in keyframes[:-1]):
-                continue
-            if node > last - WINDOW or frame - FIRST_OBJECT in self.aligned.moved:
-                continue
-            around = positions[:, max(node - 2 * WINDOW, 0) : min(node + 2 * WINDOW, last) + 1]
-            length = np.linalg.norm(np.diff(around, axis=1), axis=2).sum()
-            chord = np.linalg.norm(around[:, -1] - around[:, 0], axis=1).sum()
-            near = (VISIT if chord < TURNING_BACK * length else TOUCH) * self.size
-            costs = self._costs(self.scatter[node], self.distance[node])
-            ours = costs[frame] == costs[FIRST_OBJECT:].min()
-            if (
-                self.distance[node, frame] < near
-                and ours
-                and self.scatter[node, frame]
-                <= self.scatter[node, WORLD] + (PRECISE * self.size) ** 2
-            ):
-                return Keyframe(node, frame, "contact")
+        aligned, nodes = self.aligned, np.array([keyframe.node for keyframe in keyframes])
+        known = {k.frame for k in keyframes[:-1]} | {FIRST_OBJECT + i for i in aligned.moved}
+        for frame in sorted({*range(FIRST_OBJECT, self.distance.shape[1])} - known):
+            tried = np.append(self.distance[:, frame].argmin(), aligned.stops)
+            tried = tried[np.abs(tried[:, None] - nodes).min(axis=1) >= WINDOW]
+            # Further off, as with something long in the hand, the takes must show it.
+            shown = CLEARLY**2 * (self.scatter[tried, frame] + (EXACT * self.size) ** 2)
+            reach = np.where(shown < self.scatter[tried, WORLD], REACH, VISIT)
+            tried = tried[self.distance[tried, frame] < reach * self.size]
+            costs = self._costs(self.scatter[tried], self.distance[tried])
+            for row in costs[:, frame].argsort():
+                node, scatter = int(tried[row]), self.scatter[tried[row]]
+                if (
+                    costs[row, frame] == costs[row, FIRST_OBJECT:].min()
+                    and scatter[frame] <= scatter[WORLD] + (PRECISE * self.size) ** 2
+                    and (self.distance[node, frame] < TOUCH * self.size or self._turns_back(node))
+                ):
+                    return Keyframe(node, frame, "contact")
         return None
+
+    def _turns_back(self, node: int) -> bool:
+        around = self.aligned.positions[:, max(node - 2 * WINDOW, 0) : node + 2 * WINDOW + 1]
+        length = np.linalg.norm(np.diff(around, axis=1), axis=2).sum()
+        return bool(
+            np.linalg.norm(around[:, -1] - around[:, 0], axis=1).sum() < TURNING_BACK * length
+        )
 
     def via_point(
         self, keyframes: Sequence[Keyframe], shares: Array, free: Mask, needed: float
@@ -186,9 +211,9 @@ class Evidence:
         node = int(gains.max(axis=1).argmax())
         if gains[node].max() < needed**2:
             return None
-        return Keyframe(
-            node, int(np.argmin(costs[node] + (NEARNESS * distance[node]) ** 2)), "pass"
-        )
+        frame = int(np.argmin(costs[node] + (NEARNESS * distance[node]) ** 2))
+        works = frame >= FIRST_OBJECT and frame not in frames and self._turns_back(node)
+        return Keyframe(node, frame, "contact" if works else "pass")
 
     def _costs(self, scatter: Array, distance: Array) -> Array:
         """The prior counts as one take, and each other take adds to the evidence."""
@@ -203,9 +228,9 @@ class Evidence:
         apart = np.linalg.norm(
             aligned.mean(offsets + (rotations @ point[..., None])[..., 0]), axis=-1
         )
-        better = CLEARLY**2 * (variance + (EXACT * self.size) ** 2) < scatter
+        better = CLEARLY**2 * (variance + (EXACT * self.size) ** 2) < aligned.variance(offsets)
         better &= (np.linalg.norm(point, axis=-1) < self.size) & (apart < VISIT * self.size)
-        self.scatter[nodes, FIRST_OBJECT:] = np.where(better, variance, scatter)
+        self.scatter[nodes, FIRST_OBJECT:] = np.minimum(np.where(better, variance, np.inf), scatter)
         self.distance[nodes, FIRST_OBJECT:] = np.where(
             better, apart, self.distance[nodes, FIRST_OBJECT:]
         )

@@ -15,7 +15,7 @@ from handhold.task.alignment import FIRST_OBJECT
 from handhold.task.canonical import CanonicalForm
 from handhold.task.keyframes import carried
 from handhold.task.symmetry import equivalents, up
-from handhold.task.tolerances import CLEARLY, LEVER, MOVED, NEARNESS, PERHAPS, REACH, STEADY
+from handhold.task.tolerances import CLEARLY, LEVER, MOVED, NEARNESS, PERHAPS, REACH, STEADY, TOUCH
 from handhold.task.way import Way
 
 _ORIGIN = np.append(np.zeros(3), quaternions.IDENTITY)
@@ -143,10 +143,12 @@ def _cost(shown: Array, reference: Reference, part: int, is_placed: bool, size: 
     scatter = shown[:, :3].var(axis=0).sum()
     if not is_placed:
         scatter = (LEVER * size) ** 2 * np.square(_angles(shown[:, 3:])).mean()
-    far = REACH * size * (PERHAPS if reference.part == part else 1)
-    is_other = reference.part not in (None, part)
-    distance = np.linalg.norm(shown[:, :3], axis=1).mean() if is_other else far
-    cost = (len(shown) - 1) * scatter + (NEARNESS * min(distance, PERHAPS * far)) ** 2
+    distance = np.linalg.norm(shown[:, :3], axis=1).mean()
+    if reference.part is None:
+        distance = REACH * size
+    elif reference.part == part and distance > TOUCH * size:  # It is not put back.
+        distance = np.inf
+    cost = (len(shown) - 1) * scatter + (NEARNESS * min(distance, PERHAPS * REACH * size)) ** 2
     return float(cost + (not reference.turns) * (STEADY * NEARNESS * size) ** 2)
 
 

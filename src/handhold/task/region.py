@@ -156,6 +156,8 @@ class Region(Frozen):
         """(objects, directions). Gravity and the table make a height less forgiving."""
         least = np.where(_DIRECTIONS[:, 2], MOVED, MARGIN) * self.size
         ranges = np.ptp(along(self.scenes[..., :3]), axis=0)
+        # That the plans follow an object is not shown for one direction over the table alone.
+        ranges[:, : len(ANGLES)] = ranges[:, : len(ANGLES)].max(axis=1, keepdims=True)
         return self._trust * (least + self._beyond * ranges)
 
     @cached_property

@@ -12,7 +12,7 @@ import numpy as np
 from handhold.numerics import Array, quaternions
 from handhold.takes.faithfulness import FAR
 from handhold.takes.judging import FEWEST_TAKES, PLACE_LEEWAY, TURN_LEEWAY, Finding, allowance
-from handhold.task.alignment import FIRST_OBJECT, AlignedExamples, smoothed
+from handhold.task.alignment import FIRST_OBJECT, AlignedExamples, offsets_across, smoothed
 from handhold.task.examples import Example
 from handhold.task.outcome import goals_of
 from handhold.task.tolerances import MOVED
@@ -42,7 +42,7 @@ def compared(example: Example, way: Way) -> Comparison:
     if way.choices > 1 or way.position_model.tool_points.any():  # It may have gone round otherwise.
         take = raw.aligned_with(plan[None, :, :3], model)
         plan = way.tool_path_like(raw.frames[0], take.orientations[0])
-    misses = np.linalg.norm(take.positions[0] - plan[:, :3], axis=1)
+    misses = np.linalg.norm(offsets_across(plan[:, :3], take.positions[0]), axis=1)
     tool = _other_job(example, raw, way) or max(
         _strays(take, misses, way), *_misplaced(take, misses, way), _is_askew(take, plan, way)
     )
@@ -89,7 +89,7 @@ def _strays(take: AlignedExamples, misses: Array, way: Way) -> Finding:
 
 def _misplaced(take: AlignedExamples, misses: Array, way: Way) -> Iterator[Finding]:
     """The same where the tool works, with less leeway. What it holds adds its grasp's scatter."""
-    variance = way.aligned.variance(way.aligned.positions - way.expected)
+    variance = way.aligned.variance(way.residuals)
     for keyframe in way.keyframes:
         if way.at_work[node := keyframe.node] and way.count >= FEWEST_TAKES - 1:
             scatter = variance[node] + (variance[keyframe.grasp] if keyframe.grasp else 0)

@@ -1,18 +1,21 @@
-"""Takes of a rhythm with equally many laps, so that they can be aligned lap by lap."""
+"""Takes of a rhythm with the same laps from the same phase, so that they can be aligned."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from statistics import median_low
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from handhold.motion.rhythm.rhythm import counted
 from handhold.motion.rhythm.stretch import Stretch
-from handhold.numerics import Array
+from handhold.numerics import Array, Frozen, quaternions
+from handhold.numerics.distances import arc_length
 from handhold.numerics.sampling import interpolate
 from handhold.takes.events import Event
-from handhold.task.examples import Example
+from handhold.takes.laps import PHASES
+from handhold.task.examples import Example, size_of
+from handhold.task.layout import Layout
+from handhold.task.tolerances import PERHAPS, PRECISE, REACH, VISIT
 
 
 class Rhythm(NamedTuple):
@@ -34,71 +37,128 @@ class Rhythm(NamedTuple):
         phases = [np.interp(at[nodes], *laps) for at, laps in pairs]
         if not len(nodes) or (laps := float(np.ptp(np.mean(phases, axis=0)))) < 1:
             return None
-        return cls(int(nodes[0]), int(nodes[-1]), laps, counted(usual_laps(examples)))
+        return cls(int(nodes[0]), int(nodes[-1]), laps, counted(examples[0].laps[-1, 1]))
 
     def stretch(self, start: float, end: float) -> Stretch:
         """On a clock that has the first and the last node at these times."""
         return Stretch(start, end, (end - start) / self.laps, self.cycles)
 
 
-def usual_laps(examples: Sequence[Example]) -> float:
-    """The laps of the median take, or 0 unless most takes have a rhythm."""
-    laps = [float(example.laps[-1, 1]) for example in examples if len(example.laps)]
-    return median_low(laps) if 2 * len(laps) > len(examples) else 0.0
+@dataclass(frozen=True, eq=False)
+class Cycle(Frozen):
+    """The laps of the median take."""
 
+    laps: float
+    part: int | None  # The object whose axes they turn with, or else the world's.
+    shape: Array  # (PHASES, 3) the tool's mean lap about its centre, in those axes.
 
-def with_laps(example: Example, wanted: float) -> Example:
-    """The example with whole laps added or removed to come nearest to `wanted`, at an even tempo.
+    @classmethod
+    def of(cls, examples: Sequence[Example], layout: Layout) -> Self | None:
+        """In the axes in which the takes' laps agree best. Most takes must have a rhythm."""
+        shown = sorted((e for e in examples if len(e.laps)), key=lambda each: each.laps[-1, 1])
+        if 2 * len(shown) <= len(examples):
+            return None
+        usual, laps = (len(shown) - 1) // 2, [_mean_lap(each, layout) for each in shown]
+        apart = np.linalg.norm(shown[usual].scene[:, :3] - laps[usual].mean(axis=0), axis=1)
+        cycles, costs = [], []
+        for part in [*(i for i in apart.argsort().tolist() if layout.places[i].turn), None]:
+            shapes = [_in_axes(*pair, part) for pair in zip(laps, shown, strict=True)]
+            cycles.append(cls(float(shown[usual].laps[-1, 1]), part, shapes[usual]))
+            costs.append(np.mean([cycles[-1]._misses(shape).min() for shape in shapes]))
+        enough = PERHAPS**2 * min(costs) + PRECISE**2 * cycles[0].shape.var(axis=0).sum()
+        return next(cycle for cycle, cost in zip(cycles, costs, strict=True) if cost <= enough)
 
-    Each new point is a blend of two that were a lap apart, so a drift is spread over all laps.
-    """
-    if not (wanted and len(example.laps)):
-        return replace(example, laps=example.laps[:0]) if len(example.laps) else example
-    times, phases = example.laps.T
-    shown, period = phases[-1], (times[-1] - times[0]) / phases[-1]
-    more = round(wanted - shown)
-    new = np.linspace(0, shown + more, round(_nodes_in(example) * (shown + more) / shown))
-    shift = more * np.clip((new - 0.5) / (new[-1] - 1), 0, 1)  # The ends stay where they are.
-    fade, table = (shift % 1)[:, None], _table(example)
+    def example(self, example: Example, layout: Layout) -> Example:
+        """A take with these laps at an even tempo. Its leads are bent to where they begin and end."""
+        times, period = example.laps[:, 0], np.divide(*np.ptp(example.laps, axis=0))
+        shift = self._misses(_in_axes(_mean_lap(example, layout), example, self.part)).argmin()
+        start = (shift / PHASES + 0.5) % 1 - 0.5
+        phases = np.linspace(0, self.laps, round(PHASES * self.laps))
+        table = np.hstack([example.points, example.moves.reshape(len(example.time), -1)])
+        middle = _resampled(example, table, start + phases)
+        clock = times[0] + period * _periods(example, start + phases)
 
-    def at(phase: Array) -> Array:
-        phase = phase + (phase < 0) - (phase > shown)
-        order, rows = np.argsort(phase), np.empty((len(phase), table.shape[1]))
-        rows[order] = interpolate(
-            example.time, table, np.interp(phase[order], phases, times), cubic=True
+        tool, own = (
+            layout.tool_poses(example.points)[:, :3],
+            interpolate(example.time, table, times[[0, -1]]),
         )
-        return rows
+        events = example.time.searchsorted([t for event in example.events for t in event[2:]])
+        first, last = (
+            example.time.searchsorted(times[0]),
+            example.time.searchsorted(times[-1], "right"),
+        )
+        before = np.arange(first - 1, events[events < first].max(initial=0) - 1, -1)
+        after = np.arange(last, events[events >= last].min(initial=len(table) - 1) + 1)
+        is_free = not (events >= last).any()
+        for rows, gap, free in (
+            (before, middle[0] - own[0], False),
+            (after, middle[-1] - own[1], is_free),
+        ):
+            table[rows] += np.outer(_fading(tool[rows], size_of(tool), free), gap)
 
-    middle = (1 - fade) * at(new - np.floor(shift)) + fade * at(new - np.floor(shift) - 1)
-    clock = times[0] + period * (new + _lead(times / period, phases, new))
-    before, after = example.time < times[0], example.time > times[-1]
-    later = clock[-1] - times[-1]
-    table = np.vstack([table[before], middle, table[after]])
-    size = example.points.shape[1]
-    return replace(
-        example,
-        time=np.concatenate([example.time[before], clock, example.time[after] + later]),
-        points=table[:, :size],
-        moves=table[:, size:].reshape(len(table), -1, 3),
-        laps=np.column_stack([clock, new]),
-        events=tuple(
-            Event(name, *(each + later * (each > times[-1]) for each in moments))
-            for name, *moments in example.events
-        ),
-    )
+        table, later = np.vstack([table[:first], middle, table[last:]]), clock[-1] - times[-1]
+        size = example.points.shape[1]
+        return replace(
+            example,
+            time=np.concatenate([example.time[:first], clock, example.time[last:] + later]),
+            points=table[:, :size],
+            moves=table[:, size:].reshape(len(table), -1, 3),
+            laps=np.column_stack([clock, phases]),
+            events=tuple(
+                Event(name, *(each + later * (each > times[-1]) for each in moments))
+                for name, *moments in example.events
+            ),
+        )
+
+    def _misses(self, shape: Array) -> Array:
+        """(PHASES,) the mean square distance of another lap, begun at each of its phases."""
+        rows = (np.arange(PHASES)[:, None] + np.arange(PHASES)) % PHASES
+        return np.square(shape[rows] - self.shape).sum(axis=2).mean(axis=1)
 
 
-def _lead(periods: Array, phases: Array, new: Array) -> Array:
-    """By how many periods the mean lap is ahead of an even pace at the `new` phases."""
-    starts = np.arange(int(phases[-1]))[:, None]
-    within = np.interp(starts + new % 1, phases, periods) - np.interp(starts, phases, periods)
-    whole = np.interp(starts + 1, phases, periods) - np.interp(starts, phases, periods)
-    return (within / whole).mean(axis=0) - new % 1
+def _at_phases(example: Example, table: Array, phases: Array) -> Array:
+    """The rows of a table at the example's nodes, at phases in any order."""
+    order, rows = np.argsort(phases), np.empty((len(phases), table.shape[1]))
+    times = np.interp(phases[order], example.laps[:, 1], example.laps[:, 0])
+    rows[order] = interpolate(example.time, table, times, cubic=True)
+    return rows
 
 
-def _nodes_in(example: Example) -> int:
-    return int(np.ptp(example.time.searchsorted(example.laps[[0, -1], 0]))) + 1
+def _mean_lap(example: Example, layout: Layout) -> Array:
+    phases = np.arange(int(example.laps[-1, 1]) * PHASES) / PHASES
+    places = _at_phases(example, layout.tool_poses(example.points)[:, :3], phases)
+    return places.reshape(-1, PHASES, 3).mean(axis=0)
 
 
-def _table(example: Example) -> Array:
-    return np.hstack([example.points, example.moves.reshape(len(example.time), -1)])
+def _in_axes(lap: Array, example: Example, part: int | None) -> Array:
+    turn = quaternions.IDENTITY if part is None else example.scene[part, 3:]
+    return (lap - lap.mean(axis=0)) @ quaternions.to_matrix(turn)
+
+
+def _resampled(example: Example, table: Array, phases: Array) -> Array:
+    """The rows at increasing phases, which may span more laps or fewer than were shown.
+
+    Each is a blend of two that were a lap apart, so a drift is spread over all laps.
+    """
+    shown = example.laps[-1, 1]
+    skipped = round(phases[-1] - shown) * np.interp(phases, [0.5, phases[-1] - 0.5], [0, 1])
+    fade, later = (skipped % 1)[:, None], phases - np.floor(skipped)
+    one, other = (_at_phases(example, table, p + (p < 0) - (p > shown)) for p in (later, later - 1))
+    return (1 - fade) * one + fade * other
+
+
+def _periods(example: Example, phases: Array) -> Array:
+    """How many periods have passed at increasing phases, at the pace of the example's mean lap."""
+    times, shown = example.laps.T
+    grid = np.linspace(0, 1, PHASES + 1)
+    lap = np.interp(np.arange(int(shown[-1]))[:, None] + grid, shown, times).mean(axis=0)
+    periods = np.floor(phases) + np.interp(phases % 1, grid, (lap - lap[0]) / np.ptp(lap))
+    return periods - periods[0]
+
+
+def _fading(lead: Array, size: float, is_free: bool) -> Array:
+    """(n,) from 1 along a lead's (n, 3) places, to 0 at its far end unless that is a mere retreat."""
+    gone = np.maximum(arc_length(lead), 1e-12) if len(lead) else np.zeros(1)
+    if is_free and gone[-1] < REACH * size:
+        return np.ones(len(lead))
+    return np.interp(gone[: len(lead)], [min(VISIT * size, gone[-1] / 2), gone[-1]], [1, 0])

@@ -49,6 +49,8 @@ class Model(Frozen):
         model, kept = cls._of_all(examples, layout), list(examples)
         while suspects := model._suspects(kept, least=len(examples) // 2 + 1):
             others = cls._of_all([each for each in kept if each not in suspects], layout)
+            if others.ways[0].count < 2:  # They do not agree either.
+                break
             if not (bad := [each for each in suspects if others.compare(each).score > LENIENCE]):
                 break
             kept = [each for each in kept if each not in bad]
@@ -107,13 +109,14 @@ class Model(Frozen):
 
     @classmethod
     def _of_all(cls, examples: Sequence[Example], layout: Layout) -> Self:
-        """In the first form that predicts the takes precisely, or else in the best."""
+        """In the first form that predicts the takes precisely, or about as well as any."""
         tried = []
         for form in CanonicalForm.candidates(examples, layout):
             tried.append((form, Way.fit([form.example(e, layout) for e in examples], layout)))
             if _is_precise(tried[-1][1]):
                 break
-        form, whole = min(tried, key=lambda each: each[1].errors.mean() + each[1].misses.mean())
+        costs = [way.errors.mean() + way.misses.mean() for _, way in tried]
+        form, whole = tried[int(np.argmax(np.array(costs) <= PERHAPS * min(costs)))]
         return cls(form, fit_ways(whole))
 
     def _errors(self) -> dict[str, float | None]:
@@ -181,7 +184,7 @@ def _outliers(way: Way) -> Mask:
         return (apart > np.hypot(CLEARLY * np.median(apart, axis=0), leeway)).any(axis=1)
 
     leeway = np.where(way.at_work, way.leeway, PLACE_LEEWAY * aligned.size)
-    found = far(aligned.positions - way.expected, leeway) | far(way.angles[..., None], TURN_LEEWAY)
+    found = far(way.residuals, leeway) | far(way.angles[..., None], TURN_LEEWAY)
     for goal in goals_of(way, knows_start=True):
         found |= goal.is_tracked & far(goal.shown[:, None, :3], way.leeway)
     return found

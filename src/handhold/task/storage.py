@@ -16,7 +16,7 @@ from handhold.task.keyframes import Keyframe
 from handhold.task.layout import Layout
 from handhold.task.orientations import KeyOrientation, OrientationModel
 from handhold.task.positions import PositionModel
-from handhold.task.rhythms import Rhythm
+from handhold.task.rhythms import Cycle, Rhythm
 from handhold.task.self_test import Model, Result
 from handhold.task.symmetry import Facing
 from handhold.task.way import Way
@@ -45,7 +45,13 @@ def stored_model(state: State, examples: Sequence[Example], layout: Layout) -> M
     """The model that gave `state`. Format version 2 had only its ways."""
     if stored := state.get("form"):
         facings = tuple(_built(Facing, each) for each in stored["facings"])
-        form = _built(CanonicalForm, stored, facings=facings, order=tuple(stored["order"]))
+        form = _built(
+            CanonicalForm,
+            stored,
+            facings=facings,
+            cycle=stored["cycle"] and _built(Cycle, stored["cycle"]),
+            order=tuple(stored["order"]),
+        )
     else:
         form = CanonicalForm.plain(examples, layout)
     examples = [form.example(each, layout) for each in examples]

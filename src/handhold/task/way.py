@@ -12,7 +12,13 @@ from handhold.motion.stages import Stage
 from handhold.numerics import Array, Frozen, Indices, Mask, frozen, quaternions
 from handhold.takes.judging import HESITANT
 from handhold.takes.ways import Candidate, find_ways
-from handhold.task.alignment import FIRST_OBJECT, OTHER_FRAMES, AlignedExamples, smoothed
+from handhold.task.alignment import (
+    FIRST_OBJECT,
+    OTHER_FRAMES,
+    AlignedExamples,
+    offsets_across,
+    smoothed,
+)
 from handhold.task.examples import Example, strides
 from handhold.task.headings import Headings
 from handhold.task.keyframes import Keyframe
@@ -89,9 +95,13 @@ class Way(Frozen):
 
         A mean that leaves one out is further from it by a known factor, so nothing is fitted anew.
         """
-        aligned = self.aligned
-        spare = 1 - aligned.weights[:, None] if len(self.examples) > 1 else np.inf
-        return frozen(np.linalg.norm(aligned.positions - self.expected, axis=2) / spare)
+        spare = 1 - self.aligned.weights[:, None] if len(self.examples) > 1 else np.inf
+        return frozen(np.linalg.norm(self.residuals, axis=2) / spare)
+
+    @cached_property
+    def residuals(self) -> Array:
+        """(K, N, 3) from what it expects to each example."""
+        return frozen(offsets_across(self.expected, self.aligned.positions))
 
     @cached_property
     def at_work(self) -> Mask:
@@ -113,7 +123,10 @@ class Way(Frozen):
     @cached_property
     def errors(self) -> Array:
         """(K,) each example's self-test error: its largest miss where the tool works."""
-        return frozen(self.misses[:, self.at_work].max(axis=1))
+        errors = self.misses[:, self.at_work].max(axis=1)
+        if self.rhythm:
+            errors = np.maximum(errors, self.misses[:, slice(*self.rhythm[:2])].mean(axis=1))
+        return frozen(errors)
 
     @property
     def leeway(self) -> float:
