@@ -88,10 +88,8 @@ class Model(Frozen):
         """Refuse a model that does not predict its takes, with the likeliest cause."""
         way = self.ways[0]
         if way.count < FEWEST_TAKES or not way.objects or not _is_precise(way) or self.left_out:
-            used = self._errors() if 2 * way.count > len(examples) else ()
-            check_takes(
-                [e for e in examples if e.name in used] or examples, way.aligned.layout, self.ways
-            )
+            layout = way.aligned.layout
+            check_takes([self.form.example(each, layout) for each in examples], layout, self.ways)
         for index in _failures(way):
             keyframe, layout = way.keyframes[index], way.aligned.layout
             miss = layout.length(float(np.median(way.misses[:, keyframe.node])))
