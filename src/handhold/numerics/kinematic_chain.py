@@ -40,9 +40,17 @@ class Chain(Frozen):
 
     def poses(self, postures: Array) -> tuple[Array, Array]:
         """The tool's (n, 3) positions and (n, 4) wxyz quaternions in (n, k) postures."""
-        poses = np.empty((len(postures), 7))
-        _poses(*self._geometry(), np.array(postures, np.float64, order="C"), poses)
+        poses, _ = self.linearised(postures)
         return poses[:, :3], poses[:, 3:]
+
+    def linearised(self, postures: Array) -> tuple[Array, Array]:
+        """The tool's (n, 7) poses, and the (n, 6, k) Jacobians of its shift and its rotation."""
+        poses, jacobians = (
+            np.empty((len(postures), 7)),
+            np.empty((len(postures), 6, len(self.lower))),
+        )
+        _poses(*self._geometry(), np.array(postures, np.float64, order="C"), poses, jacobians)
+        return poses, jacobians
 
     def follow(
         self, positions: Array, quaternions: Array | None, start: Array, toward: Array | None = None
@@ -129,10 +137,11 @@ def _forward(
 
 
 @kernel
-def _poses(twists: Array, gearing: Array, tool: Array, postures: Array, poses: Array) -> None:
-    jacobian = np.empty((6, len(gearing)))
+def _poses(
+    twists: Array, gearing: Array, tool: Array, postures: Array, poses: Array, jacobians: Array
+) -> None:
     for row in range(len(postures)):
-        position, rotation = _forward(twists, gearing, tool, postures[row], jacobian)
+        position, rotation = _forward(twists, gearing, tool, postures[row], jacobians[row])
         for column, value in enumerate(position + rotation):
             poses[row, column] = value
 
