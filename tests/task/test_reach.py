@@ -79,9 +79,10 @@ def taught(name, count=5):
 
 
 def followed(cell, motion):
-    """A motion's joints at 50 Hz, the tool's places, and its tilt from the teacher's wrist."""
+    """A motion's joints at 50 Hz, the tool's places, and its tilt from grasp to release."""
     joints = motion.trajectory(50).select(cell.joints).positions
-    places, turns = cell.chain.poses(joints)
+    carry = motion.at(np.linspace(*motion.events.values(), 200))[0][:, : len(cell.joints)]
+    places, turns = cell.chain.poses(joints)[0], cell.chain.poses(carry)[1]
     up = Rotation.from_quat(turns, scalar_first=True).inv().apply([0, 0, 1])
     return joints, places, np.linalg.norm(up - cell.wrist.inv().apply([0, 0, 1]), axis=1)
 
@@ -139,10 +140,13 @@ def test_a_moved_transit_keeps_out_of_obstacles():
     cell, task = taught("arm")
     scene = cell.scene(STRETCHED["arm"])
     places = followed(cell, task.plan(scene))[1]
-    ball = hh.Sphere(places[places[:, 2].argmax()] - [0.005, 0, 0], 0.01)
-    motion = task.plan(scene, obstacles=[ball])
-    assert np.linalg.norm(followed(cell, motion)[1] - ball.centre, axis=1).min() > ball.radius
-    np.testing.assert_allclose(at_events(cell, motion), [*scene.values()], atol=5e-4)
+    rng = np.random.default_rng(0)
+    for _ in range(8):
+        centre = rng.choice(places[places[:, 2] > 0.33]) + rng.normal(0, 0.02, 3)
+        ball = hh.Sphere(centre, rng.uniform(0.01, 0.05))
+        motion = task.plan(scene, obstacles=[ball])
+        assert np.linalg.norm(followed(cell, motion)[1] - centre, axis=1).min() > ball.radius + 0.01
+        np.testing.assert_allclose(at_events(cell, motion), [*scene.values()], atol=5e-4)
 
 
 def test_a_slide_that_bows_out_of_reach_is_refused_rather_than_bent():
@@ -178,5 +182,6 @@ def test_real_scenes_near_full_stretch_are_planned_from_ten_other_takes(real_dat
         task = hh.Task.learn([takes[i] for i in shown], robot=robot)
         for i in others:
             for start in (None, takes[i].positions[0, :7]):
-                motion = task.plan(dict(zip(task.objects, scenes[i], strict=True)), start)
+                scene = dict(zip(task.objects, scenes[i], strict=True))
+                motion = task.plan(scene, start, [hh.Floor(0.0)])
                 assert sharpest(motion.trajectory(50).select(joints).positions) * 50**2 < 10

@@ -15,8 +15,9 @@ import numpy as np
 
 from handhold.errors import HandholdError, LimitError, listing
 from handhold.numerics import ROUNDING, Array, Indices, Mask, quaternions
+from handhold.numerics.columns import runs
 from handhold.numerics.kinematic_chain import LEVER, Chain
-from handhold.numerics.sampling import smoothstep
+from handhold.numerics.sampling import interpolate, smoothstep
 from handhold.playback.detour.clearance import highest_floor
 from handhold.robot.kinematics import (
     ASKEW,
@@ -42,6 +43,7 @@ RELUCTANCE = 10.0  # Sinking, tipping a load, or turning at work: the last ways 
 BARRIER = 0.1  # Each e-fold loss of manipulability. More bends an elbow more, and moves more.
 POSTURE = 0.01  # A joint's radian from the takes: only enough to settle a spare joint.
 STIFFNESS = BARRIER * WINDOW**2  # A second difference. It spreads the barrier's push over a window.
+STIFFER = 10.0  # On a second try among obstacles, which spreads a push three times as far.
 PENALTIES = 1.0, 10.0, 100.0, 1000.0  # A broken constraint, in each round. The last leaves microns.
 
 CRAMPED = 0.5  # Of the takes' manipulability: with less, a limb is near a singularity.
@@ -139,7 +141,16 @@ class _Corridor:
         )
 
     def postures(self, start: Array, shown: Array) -> Array | None:
-        """(N, k) postures from `start` that stay inside, like those `shown`, if any are found."""
+        """(N, k) postures from `start` that stay inside, like those `shown`, if any are found.
+
+        Nodes may part round an obstacle and leave it between them. A stiffer path goes round whole.
+        """
+        found = self._search(start, shown, STIFFNESS)
+        if found is None and self.space:
+            return self._search(start, shown, STIFFNESS * STIFFER)
+        return found
+
+    def _search(self, start: Array, shown: Array, stiffness: float) -> Array | None:
         start = start.clip(self.chain.lower, self.chain.upper)
         arrival = self.pinned[1:].argmax() + 1 if self.pinned[1:].any() else len(shown)
         fading = 1 - smoothstep(np.minimum(np.arange(len(shown)) / arrival, 1))
@@ -147,9 +158,10 @@ class _Corridor:
         least = log_manipulability(self.chain, usual) + np.log(CRAMPED)
         for penalty in PENALTIES:
             residuals = partial(self._residuals, usual, least, penalty)
-            path = optimised(self.chain, residuals, path, shown, STIFFNESS)
+            path = optimised(self.chain, residuals, path, shown, stiffness)
             poses = self.chain.linearised(path)[0]
-            if np.abs(self._violations(poses, self._errors(poses))[0]).max() > self.size / penalty:
+            worst = np.abs(self._violations(poses, self._errors(poses))[0]).max()
+            if penalty > RELUCTANCE and worst > self.size / penalty:
                 return None  # What can be met is broken ever less, as the square of the penalty.
         path = path.clip(self.chain.lower, self.chain.upper)
         return path if self._accepts(path, shown) else None
@@ -223,8 +235,17 @@ class _Corridor:
             or tipped.any()
             or jumps_in(path, poses[:, :3], poses[:, 3:]).any()
             or flips(jacobians[:-1], jacobians[1:]).sum() > flips(taught[:-1], taught[1:]).sum()
-            or self.space.first_hit(poses[:, :3])
+            or self._grazes(path)
         )
+
+    def _grazes(self, path: Array) -> bool:
+        """Whether half of the clearance is lost between nodes, as when two straddle an obstacle."""
+        rows = np.arange(len(path), dtype=float)
+        fine = np.linspace(0, rows[-1], WINDOW * len(path))
+        places = self.chain.poses(interpolate(rows, path, fine, cubic=True))[0]
+        planned = self.space.distances(interpolate(rows, self.tool[:, :3], fine, cubic=True))[0]
+        lost = self.space.distances(places)[0] < np.minimum(planned, ROOM[0]) / 2 - REACHED
+        return bool(lost.any() or self.space.first_hit(places))
 
 
 def _at_work(way: Way, places: Array, nodes: Indices) -> tuple[Mask, Mask]:
@@ -244,7 +265,9 @@ def _at_work(way: Way, places: Array, nodes: Indices) -> tuple[Mask, Mask]:
 
 def _is_constrained(before: Keyframe, after: Keyframe, heights: Array) -> Mask:
     """Where a stage works on something, by its (n,) heights as shares of the job's size."""
-    working = heights < -highest_floor(-heights) - MOVED  # Brought down on the way, as to wipe.
+    working = heights < -highest_floor(-heights) - MOVED
+    for first, last in runs(working):  # The bottom of each dip, as where it wipes on the way.
+        working[first:last] = heights[first:last] < heights[first:last].min() + MOVED
     if before.name == "contact" or after.grasp is not None:  # Until it lifts off, it slides.
         working |= np.maximum.accumulate(heights) < heights[0] + MOVED
     if START in (before.frame, after.frame) or before.name.startswith("release"):
