@@ -14,7 +14,7 @@ import numpy as np
 
 from handhold.numerics import Array, Indices, Mask
 from handhold.numerics.sampling import smoothstep
-from handhold.numerics.spline import PEAK_SPEED
+from handhold.numerics.spline import PEAK_ACCELERATION, PEAK_SPEED
 from handhold.task.alignment import FIRST_OBJECT
 from handhold.task.tolerances import MOVED, VISIT, WINDOW
 from handhold.task.way import Way
@@ -53,7 +53,9 @@ def lowered(way: Way, tool: Array, table: Tabletop) -> tuple[Array, Array, Indic
     if not (stops := [(0, -table.rise)] * bool(table.rise) + _stops(way, tool, table.drops)):
         return time, tool, nodes
     seconds = np.append(0, np.diff(time))  # That lead to each node.
-    speed = (np.linalg.norm(np.diff(tool[:, :3], axis=0), axis=1) / seconds[1:]).max()
+    velocities = np.gradient(tool[:, :3], time, axis=0)
+    rates = velocities, np.gradient(velocities, time, axis=0)
+    speed, acceleration = np.linalg.norm(rates, axis=2).max(axis=1)
     # How much longer the steps next to a stop take, at a constant deceleration.
     braking = WINDOW * np.diff(np.sqrt(np.arange(WINDOW + 1)))
     for node, _ in stops:
@@ -62,7 +64,8 @@ def lowered(way: Way, tool: Array, table: Tabletop) -> tuple[Array, Array, Indic
         after *= braking[: len(after)]
     step = time[-1] / len(time)
     for node, drop in reversed(stops):
-        steps = math.ceil(max(PEAK_SPEED * abs(drop) / speed, BRIEFEST * time[-1]) / step)
+        gently = math.sqrt(PEAK_ACCELERATION * abs(drop) / acceleration)
+        steps = math.ceil(max(PEAK_SPEED * abs(drop) / speed, gently, BRIEFEST * time[-1]) / step)
         stroke = depths[node] + drop * smoothstep(np.arange(1, steps + 1) / steps)
         depths = np.concatenate([depths[: node + 1], stroke, depths[node + 1 :] + drop])
         seconds = np.insert(seconds, node + 1, [step] * steps)

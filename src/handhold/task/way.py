@@ -105,10 +105,12 @@ class Way(Frozen):
 
     @cached_property
     def at_work(self) -> Mask:
-        """(N,) the nodes at which it matters where the tool is: not a via point or a retreat."""
+        """(N,) the nodes at which it matters where the tool is: not a lift, via point or retreat."""
         aligned, working = self.aligned, np.zeros(self.expected.shape[1], dtype=bool)
         *_, before, end = self.keyframes
-        working[[k.node for k in self.keyframes[1:-1] if k.name != "pass"]] = True
+        for each in self.keyframes[1:-1]:
+            lifts = each.name == "contact" and each.grasp is not None and each.frame == each.held
+            working[each.node] = each.name != "pass" and not lifts
         travel = aligned.mean(
             np.linalg.norm(np.diff(aligned.moves[:, [before.node, -1]], axis=1), axis=3)
         )
