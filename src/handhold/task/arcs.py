@@ -36,7 +36,8 @@ class Arc(Frozen):
         points = paths[:, np.linspace(0, paths.shape[1] - 1, POINTS).round().astype(int)]
         local = ((points[:, None] - aligned.frames[:, :, None, :3]) @ aligned.axes).swapaxes(0, 1)
         centres, axes, radii, misses = _circles(local.reshape(len(local), -1, 3))
-        misses = np.hypot(misses, EXACT * size)
+        if (misses := np.hypot(misses, EXACT * size)).min() > MOVED * size / 2:
+            return None
         costs = misses.copy()
         costs[[WORLD, START]] *= PERHAPS, np.inf  # An object takes its hinge along.
         frame = int(costs.argmin())

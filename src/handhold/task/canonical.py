@@ -48,7 +48,7 @@ class CanonicalForm(Frozen):
 
     def example(self, example: Example, layout: Layout) -> Example:
         """A take in this form."""
-        if any(facing.folds for facing in self.facings):
+        if any(map(Facing.folds, self.facings, example.scene)):
             tool = layout.tool_poses(example.points)
             each = zip(self.facings, example.scene, example.final, strict=True)
             scene, final = map(np.array, zip(*(f.in_take(*p, tool) for f, *p in each), strict=True))

@@ -115,8 +115,8 @@ class Evidence:
             keyframes.append(keyframe._replace(frame=frame))
 
         while visit := self.visit(keyframes):
-            keyframes = inserted(keyframes, visit)
-        keyframes[-1] = keyframes[-1]._replace(frame=self.reference_frame(*keyframes[:-3:-1]))
+            *keyframes, end = inserted(keyframes, visit)
+            keyframes.append(end._replace(frame=self.reference_frame(end, keyframes[-1])))
         return tuple(keyframes)
 
     def reference_frame(self, keyframe: Keyframe, before: Keyframe) -> int:
@@ -155,6 +155,8 @@ class Evidence:
     def _unturned(self, keyframe: Keyframe, before: Keyframe) -> Array:
         """(frames,) a little scatter for each, if another explains the tool's orientation."""
         aligned = self.aligned
+        if not aligned.layout.oriented:
+            return np.zeros(1)
         now, then = (aligned.orientations[:, each.node, None] for each in (keyframe, before))
         local = quaternions.between(np.hstack([aligned.frames[..., 3:], then]), now)
         angles = STEADY**2 + 4 * aligned.mean(1 - np.square((local * local[0]).sum(axis=2)))

@@ -77,7 +77,7 @@ def _progress(aligned: AlignedExamples, a: Keyframe, b: Keyframe, arc: Arc | Non
         return np.interp(done, [PLATEAU * (a.node > 0), 1 - PLATEAU], [0, 1])
 
     done = between(0, -1)
-    if len(paths) < 3 or len(gone) <= WINDOW:
+    if len(paths) < 3 or (a.frame == b.frame and a.grasp == b.grasp) or len(gone) <= 2 * WINDOW:
         return done
     ends = paths[:, [0, -1]]
     blended = aligned.variance(paths - np.column_stack([1 - done, done]) @ ends)

@@ -7,7 +7,7 @@ state. That a tracker takes one face for another is shown by the takes.
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -36,9 +36,9 @@ class Facing(Frozen):
     level: bool  # Whether it rested on a face in every take, so that a flip can be told.
     flips: Array  # (f, 4) the rotations that undid those in the takes.
 
-    @property
-    def folds(self) -> bool:
-        return self.order > 1 or self.level
+    def folds(self, pose: Array) -> bool:
+        """Whether a take with this (7,) pose might have to be put in another frame."""
+        return self.order > 1 or (self.level and up(pose[3:]) @ self._up <= LEVEL)
 
     def in_take(self, pose: Array, final: Array, tool: Array) -> tuple[Array, Array]:
         """Its first and last pose, in the frame in which the tool meets it most as usual."""
@@ -73,13 +73,17 @@ class Facing(Frozen):
         offsets = np.linalg.norm(met[:, :3] - self.meeting[:3], axis=1)
         return np.hypot(offsets, LEVER * self.size * angles)
 
+    @cached_property
+    def _up(self) -> Array:
+        return up(self.pose[3:])
+
     def _righting(self, orientation: Array, turns: Array) -> Array:
         """Those of (n, 4) turns that bring the usual side up, or none if it is up or none does."""
         stands = self._stands(orientation, np.vstack([quaternions.IDENTITY, turns]))
         return quaternions.IDENTITY[None] if stands[0] or not stands.any() else turns[stands[1:]]
 
     def _stands(self, orientation: Array, turns: Array) -> Mask:
-        return up(quaternions.multiply(orientation, turns)) @ up(self.pose[3:]) > LEVEL
+        return up(quaternions.multiply(orientation, turns)) @ self._up > LEVEL
 
 
 def facings_of(examples: Sequence["Example"], layout: "Layout") -> tuple[Facing, ...]:

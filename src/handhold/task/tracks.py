@@ -47,10 +47,11 @@ class ToolPath(Frozen):
             raise TakeError(f"The take never shows {name}. Record it again with that in view.")
 
         def read(rows: Array) -> Array:
-            return place.read(place.coordinates.encode_rows(np.atleast_2d(rows)))
+            return place.read(place.coordinates.encode_rows(rows))
 
-        if (rows == rows[0]).all():  # Then there is nothing to sort out, but for a gap.
-            time, rows = time[[0, -1]], rows[[0, -1]]
+        if time[0] <= self.time[0] and time[-1] >= self.time[-1] and (rows == rows[0]).all():
+            pose = read(rows[:1])[0]
+            return Track(pose[:3], pose, np.zeros(self.places.shape), pose)
         places = read(rows)[:, :3]
         first, places = places[0], _despiked(places)
         fresh = self._first_fresh(time, places)
