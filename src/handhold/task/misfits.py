@@ -11,6 +11,7 @@ from handhold.takes.misfits import LENIENCE, thinned
 from handhold.task.examples import Example, example_of
 from handhold.task.layout import Layout
 from handhold.task.memory import MOST_EXAMPLES, Taught
+from handhold.task.review import usual_events
 from handhold.task.self_test import Model
 from handhold.values.trajectory import Trajectory
 
@@ -31,6 +32,7 @@ def find_misfits(takes: Sequence[Trajectory], layout: Layout) -> dict[int, Revie
     if len(examples) > 1:
         held = tuple(examples[index] for index in thinned([*examples], MOST_EXAMPLES))
         model = Model.fit(held, replace(Taught.empty(layout), examples=held).rescaled().layout)
-        used = {example.name for way in model.ways for example in way.examples}
+        usual = usual_events(held)
+        used = {e.name for way in model.ways for e in way.examples if len(e.events) in usual}
         reviews |= {i: model.review(e, LENIENCE) for i, e in examples.items() if e.name not in used}
     return {index: reviews[index] for index in sorted(reviews) if not reviews[index].consistent}

@@ -26,6 +26,7 @@ class Comparison(NamedTuple):
 
     tool: Finding  # The worst that the tool did.
     outcome: Finding  # The worst that became of an object.
+    work: float  # The worst score where the tool works, and of the outcome.
     error: float  # The plan's largest miss where the tool works.
 
     @property
@@ -43,12 +44,11 @@ def compared(example: Example, way: Way) -> Comparison:
         take = raw.aligned_with(plan[None, :, :3], model)
         plan = way.tool_path_like(raw.frames[0], take.orientations[0])
     misses = np.linalg.norm(offsets_across(plan[:, :3], take.positions[0]), axis=1)
-    tool = _other_job(example, raw, way) or max(
-        _strays(take, misses, way), *_misplaced(take, misses, way), _is_askew(take, plan, way)
-    )
+    at_work = max(*_misplaced(take, misses, way), _is_askew(take, plan, way), Finding(0, ""))
+    tool = _other_job(example, raw, way) or max(_strays(take, misses, way), at_work)
     goals = [goal for goal in goals_of(way, knows_start=True) if goal.is_tracked]
     outcome = max((g.finding(example.final, example.scene) for g in goals), default=Finding(0, ""))
-    return Comparison(tool, outcome, float(misses[way.at_work].max()))
+    return Comparison(tool, outcome, max(at_work, outcome).score, float(misses[way.at_work].max()))
 
 
 def usual_events(examples: Sequence[Example]) -> list[int]:

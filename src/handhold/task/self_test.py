@@ -51,7 +51,10 @@ class Model(Frozen):
             others = cls._of_all([each for each in kept if each not in suspects], layout)
             if others.ways[0].count < 2:  # They do not agree either.
                 break
-            if not (bad := [each for each in suspects if others.compare(each).score > LENIENCE]):
+            # One that does the job in a manner of its own stays, unless it spoils the rest.
+            spoils = _cost(model.ways[0]) > PERHAPS * _cost(others.ways[0])
+            found = zip(suspects, map(others.compare, suspects), strict=True)
+            if not (bad := [e for e, c in found if (c.score if spoils else c.work) > LENIENCE]):
                 break
             kept = [each for each in kept if each not in bad]
             model = others if bad == suspects else cls._of_all(kept, layout)
@@ -72,7 +75,7 @@ class Model(Frozen):
         return np.array([*(used[name] for name in taught.names if name in used), *dropped])
 
     def review(self, example: Example, threshold: float) -> Review:
-        tool, outcome, _ = self.compare(example)
+        tool, outcome, *_ = self.compare(example)
         return verdict([tool], [outcome], threshold)
 
     def compare(self, example: Example) -> Comparison:
@@ -113,7 +116,7 @@ class Model(Frozen):
             tried.append((form, Way.fit([form.example(e, layout) for e in examples], layout)))
             if _is_precise(tried[-1][1]):
                 break
-        costs = [way.errors.mean() + way.misses.mean() for _, way in tried]
+        costs = [_cost(way) for _, way in tried]
         form, whole = tried[int(np.argmax(np.array(costs) <= PERHAPS * min(costs)))]
         return cls(form, fit_ways(whole))
 
@@ -125,7 +128,7 @@ class Model(Frozen):
         }
 
     def _result(self, example: Example) -> Result:
-        tool, outcome, error = self.compare(example)
+        tool, outcome, _, error = self.compare(example)
         review = verdict([tool], [outcome], 1.0)
         return Result(
             example.name,
@@ -155,15 +158,21 @@ class Model(Frozen):
         return all(compared(each, self.ways[0]).outcome.score <= LENIENCE for each in way.examples)
 
 
+def _cost(way: Way) -> float:
+    """How far the way misses its examples, at work and all along."""
+    return float(way.errors.mean() + way.misses.mean())
+
+
 def _is_precise(way: Way) -> bool:
     return bool(way.errors.max() < PRECISE * way.aligned.size)
 
 
 def _failures(way: Way) -> Iterator[int]:
     """The keyframes that the model misses widely, or by little less than it would with no frames."""
-    aligned = way.aligned
+    aligned, is_certain = way.aligned, len({len(each.events) for each in way.examples}) == 1
     for index, keyframe in enumerate(way.keyframes):
-        if way.at_work[node := keyframe.node] and len(way.examples) > 1:
+        is_event = keyframe.name not in ("contact", "end")
+        if way.at_work[node := keyframe.node] and (is_certain or not is_event):
             places, miss = aligned.positions[:, node], np.median(way.misses[:, node]) / aligned.size
             blind = np.linalg.norm(places - aligned.mean(places), axis=1) / (1 - aligned.weights)
             near = TOUCH if keyframe.name.startswith("grasp") else 2 * TOUCH

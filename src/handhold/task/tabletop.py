@@ -11,7 +11,7 @@ import numpy as np
 from handhold.numerics import Array, Frozen, Mask
 from handhold.task.descents import Tabletop, metre_of
 from handhold.task.region import Region
-from handhold.task.tolerances import MOVED
+from handhold.task.tolerances import MOVED, VISIT
 from handhold.values.obstacles import ObstacleError
 from handhold.values.table_height import FLOOR_FIX
 from handhold.values.tolerances import LEEWAY, NEAR
@@ -85,7 +85,7 @@ class TableEstimate(Frozen):
         for way in self.region.ways if relevant else ():
             offsets = way.aligned.offsets[:, :, relevant]
             apart = np.linalg.norm(offsets, axis=3)
-            near = apart == apart.min(axis=2, keepdims=True)
+            near = (apart == apart.min(axis=2, keepdims=True)) & (apart < VISIT * self.region.size)
             near |= apart == apart.min(axis=1, keepdims=True)
             depths.append(np.where(near, offsets[..., 2], np.inf).min(axis=(0, 1)))
         return np.min(depths, axis=0) if depths else np.empty(0)
