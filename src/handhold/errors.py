@@ -5,8 +5,9 @@ data, so that Python, the command line and the workbench can each spell it in th
 """
 
 import logging
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from difflib import get_close_matches
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -100,6 +101,24 @@ def passing_notices(show: Callable[[logging.LogRecord], None]) -> Iterator[None]
     finally:
         logger.handlers, logger.propagate = handlers, propagate
         logger.setLevel(level)
+
+
+@contextmanager
+def quietly(package: str = "handhold") -> Iterator[list[logging.LogRecord]]:
+    """Keep what this thread logs in a package's modules from every handler, and list it."""
+    thread, names = threading.get_ident(), list(logging.root.manager.loggerDict)
+    records: list[logging.LogRecord] = []
+
+    def is_from_elsewhere(record: logging.LogRecord) -> bool:
+        if record.thread == thread:
+            records.append(record)
+        return record.thread != thread
+
+    with ExitStack() as stack:
+        for each in (logging.getLogger(name) for name in names if name.startswith(f"{package}.")):
+            each.addFilter(is_from_elsewhere)
+            stack.callback(each.removeFilter, is_from_elsewhere)
+        yield records
 
 
 def _joined(cause: str, fixes: Iterable[Fix], spell: Spelling) -> str:

@@ -11,6 +11,7 @@ from handhold.cli.demo import demo
 from handhold.cli.export import convert, export
 from handhold.cli.judge import recognize, review
 from handhold.cli.learn import learn
+from handhold.cli.mend import correct, forget
 from handhold.cli.play import play
 from handhold.cli.record import record
 from handhold.cli.show import show
@@ -46,6 +47,6 @@ def _handhold(
     """Teach robots by demonstration. New here? Run `handhold demo`."""
 
 
-_SKILLS = demo, learn, teach, export, show, fuse, chain, review, recognize, suggest
+_SKILLS = demo, learn, teach, forget, correct, export, show, fuse, chain, review, recognize, suggest
 for command in (*_SKILLS, split, convert, dataset, record, play, workbench):
     app.command()(command)

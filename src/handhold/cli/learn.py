@@ -54,7 +54,11 @@ class Learning:
         bool, Option("--split", help="Cut each recording into its repetitions first.")
     ] = False
     keep_all: Annotated[
-        bool, Option("--keep-all", help="Learn also from takes that do not fit the others.")
+        bool,
+        Option(
+            "--keep-all",
+            help="Keep takes that do not fit the others. A task follows them once others agree.",
+        ),
     ] = False
 
     def __post_init__(self) -> None:

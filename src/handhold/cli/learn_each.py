@@ -99,11 +99,12 @@ def _learn(name: str, read: Callable[[], Any], learning: Any) -> _Outcome:
     """One task, on a worker. It writes no file, since it may be on another machine."""
     from handhold.report import headline
     from handhold.skill import to_bytes
+    from handhold.teaching import remarks_on
 
     try:
         with terminal.notices():
             skill, _, _, notices = learning(read())
-        remarks = [Message(remark).after(f"{name}: ") for remark in skill.remarks]
+        remarks = [Message(remark).after(f"{name}: ") for remark in remarks_on(skill)]
         return _Outcome(name, to_bytes(skill), headline(skill), [*notices, *remarks])
     except Exception as error:  # Were it to reach joblib, that would cancel the other tasks.
         return _Outcome(name, None, terminal.explanation(error), [], isinstance(error, KindError))

@@ -73,10 +73,11 @@ def write_skill(skill: "Skill", output: Path) -> None:
     from handhold.report import headline
     from handhold.skill import to_bytes
     from handhold.storage import container
+    from handhold.teaching import remarks_on
 
     container.write(to_bytes(skill), output, force=True)
     terminal.say(f"Wrote {output}: {headline(skill)}.")
-    for remark in skill.remarks:
+    for remark in remarks_on(skill):
         terminal.tell(remark)
 
 

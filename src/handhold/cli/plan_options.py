@@ -23,6 +23,8 @@ _POSTURE = "a value a channel, or NAME=VALUE,..."
 _BOUND = "one for all, or NAME=VALUE,..."
 _Result = TypeVar("_Result")
 
+AT = listed("OBJECT=POSE", "Where a task's object is, as in 'cube=0.4,0.1,0.02'; repeat.")
+
 
 @dataclass(frozen=True)
 class PlanOptions:
@@ -44,10 +46,7 @@ class PlanOptions:
     cycles: Annotated[
         int | None, Option(metavar="N", min=1, help="Repeat a rhythm this many times.")
     ] = None
-    at: Annotated[
-        list[str] | None,
-        listed("OBJECT=POSE", "Where a task's object is, as in 'cube=0.4,0.1,0.02'; repeat."),
-    ] = None
+    at: Annotated[list[str] | None, AT] = None
     max_velocity: Annotated[list[str] | None, listed("LIMIT", f"Units/s: {_BOUND}")] = None
     max_acceleration: Annotated[list[str] | None, listed("LIMIT", f"Units/s^2: {_BOUND}")] = None
     max_jerk: Annotated[list[str] | None, listed("LIMIT", f"Units/s^3: {_BOUND}")] = None
@@ -101,14 +100,14 @@ class PlanOptions:
 
     def keywords(self) -> dict[str, Any]:
         """What was typed, parsed."""
-        via = _keyed(self.via, "--via", "2.5=0.1,0.2' or 'grasp=z=0.02") or {}
+        via = parse_via(self.via, "2.5=0.1,0.2' or 'grasp=z=0.02")
         rename = named_values(self.rename, "--rename", str.strip)
         if not isinstance(rename, dict | None):
             raise HandholdError("--rename: Expected OLD=NEW,..., such as 'q1=shoulder'.")
         return {
             **{name: getattr(self, name) for name in _AS_TYPED},
             **{name: named_values(getattr(self, name), f"--{name}") for name in _NUMBERS},
-            "scene": _keyed(self.at, "--at", "cube=0.4,0.1,0.02"),
+            "scene": parse_scene(self.at) or None,
             "via": {_second_or_event(when): posture for when, posture in via.items()} or None,
             "limits": self._limits(),
             "obstacles": self._obstacles(),
@@ -165,6 +164,16 @@ def asking_for_base(plan: Callable[..., _Result], keywords: dict[str, Any]) -> _
     return plan(**keywords | {"base": base})
 
 
+def parse_scene(texts: list[str] | None) -> dict[str, Any]:
+    """The `--at` options, as each object's pose."""
+    return _keyed(texts, "--at", "cube=0.4,0.1,0.02")
+
+
+def parse_via(texts: list[str] | None, example: str) -> dict[str, Any]:
+    """The `--via` options, as a posture for each moment that they name."""
+    return _keyed(texts, "--via", example)
+
+
 def _bound(texts: list[str] | None, option: str) -> Any:
     bound = named_values(texts, option)
     if isinstance(bound, list):
@@ -172,7 +181,7 @@ def _bound(texts: list[str] | None, option: str) -> Any:
     return bound
 
 
-def _keyed(texts: list[str] | None, option: str, example: str) -> dict[str, Any] | None:
+def _keyed(texts: list[str] | None, option: str, example: str) -> dict[str, Any]:
     """An option that is repeated as KEY=VALUES, or as KEY:VALUES."""
     found: dict[str, Any] = {}
     for text in texts or ():
@@ -182,7 +191,7 @@ def _keyed(texts: list[str] | None, option: str, example: str) -> dict[str, Any]
                 f"{option}: Expected each once, as in {option} '{example}', got {text!r}."
             )
         found[key] = named_values(rest, option, example=f"'{example}'")
-    return found or None
+    return found
 
 
 def _second_or_event(when: str) -> float | str:

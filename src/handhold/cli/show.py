@@ -46,8 +46,9 @@ def show(
     if as_json:
         terminal.say_json(report.facts(skill))
     elif not output:
-        for line in (f"{path}: {report.headline(skill)}.", *skill.remarks, ""):
+        for line in (f"{path}: {report.headline(skill)}.", *report.headnotes(skill), ""):
             terminal.say(line)
         terminal.say_table(report.key_figures(skill).items())
-        terminal.say("")
-        terminal.say_table(report.channel_table(skill))
+        for table in (*report.tables(skill).values(), report.channel_table(skill)):
+            terminal.say("")
+            terminal.say_table(table)

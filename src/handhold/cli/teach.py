@@ -6,6 +6,7 @@ from typer import Option
 
 from handhold.cli import terminal
 from handhold.cli.options import Recordings, SkillPath, load_skill, read_takes, reads_recordings
+from handhold.cli.spelling import only_options, within
 from handhold.errors import HandholdError
 
 if TYPE_CHECKING:
@@ -26,28 +27,33 @@ def teach(
     --discard, it leaves the skill as it was and fails.
     """
     from handhold.report import counted, headline
-    from handhold.teaching import Lesson
+    from handhold.teaching import Lesson, remarks_on
+    from handhold.teaching.remarks import HELD
 
     if keep and discard:
         raise HandholdError("--keep and --discard contradict each other. Give one.")
     original = load_skill(path)
     takes = read_takes(recordings, reading)
-    lesson = Lesson(original)
-    with terminal.progress("Teaching", len(takes)) as step:
+    lesson, told = Lesson(original), []
+    with only_options(*reading), terminal.progress("Teaching", len(takes)) as step:
         for take in takes:
             before, lesson = lesson, lesson.offer([take])
             for error in lesson.refused[len(before.refused) :]:
                 if not discard or len(lesson.refused) == len(takes):
                     raise error
-                terminal.tell(error.message.after("Discarded "))
+                terminal.tell(within(error.message, *reading).after("Discarded "))
             if lesson.question:
                 is_kept = _is_kept(lesson.question, keep, discard)
                 lesson = lesson.keep() if is_kept else lesson.discard()
+                if is_kept and lesson.unfollowed:
+                    terminal.tell(HELD)
+                    told.append(lesson.unfollowed)
             step()
     if lesson.taught:
-        skill = lesson.update(path, original)
+        with only_options(*reading):
+            skill = lesson.update(path, original)
         terminal.say(f"Taught {counted(len(lesson.taught), 'take')} to {path}: {headline(skill)}.")
-        for remark in skill.remarks:
+        for remark in remarks_on(skill, original, told):
             terminal.tell(remark)
     else:
         terminal.say(f"Left {path} as it was.")

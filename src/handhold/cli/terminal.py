@@ -41,7 +41,7 @@ def say_json(value: Any) -> None:
 
 def say_table(rows: Iterable[Sequence[str]]) -> None:
     """Print rows in aligned columns."""
-    cells = [[_printable(cell) for cell in row] for row in rows]
+    cells = [[_printable(cell).replace("\n", r"\n") for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         say("  ".join(map(str.ljust, row, widths)).rstrip())

@@ -1,13 +1,12 @@
 """Wider detours. A skill steers only a point round obstacles, and a link may still hit them."""
 
 import logging
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from handhold.errors import HandholdError
+from handhold.errors import HandholdError, quietly
 from handhold.robot.cartesian import PathError
 from handhold.values.obstacles import Floor, Obstacle
 
@@ -28,7 +27,7 @@ def with_clearance(
         can_bend &= not all(isinstance(each, Floor) for each in obstacles)
         for clearance in CLEARANCES if can_bend else ():
             with suppress(HandholdError):
-                with quietly():
+                with quietly():  # The first attempt has given the notices already.
                     plan = attempt([_wider(each, clearance) for each in obstacles])
                 logger.warning(
                     f"Keeping the tool {clearance:g} m further off, for the links' sake."
@@ -40,18 +39,3 @@ def with_clearance(
 def _wider(obstacle: Obstacle, clearance: float) -> Obstacle:
     """A floor stays as it is, since objects are set down on it."""
     return replace(obstacle, margin=obstacle.margin + clearance * (not isinstance(obstacle, Floor)))
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """Drop the notices of this thread, which the first attempt has given already."""
-    thread, names = threading.get_ident(), list(logging.root.manager.loggerDict)
-
-    def is_from_elsewhere(record: logging.LogRecord) -> bool:
-        return record.thread != thread
-
-    with ExitStack() as stack:
-        for each in (logging.getLogger(name) for name in names if name.startswith("handhold.")):
-            each.addFilter(is_from_elsewhere)
-            stack.callback(each.removeFilter, is_from_elsewhere)
-        yield

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from handhold.errors import HandholdError
+from handhold.errors import Fix, HandholdError, Option
 from handhold.motion import Motion
+from handhold.motion.stages import Stage
 from handhold.numerics import Array
 from handhold.planning.result import Plan
 from handhold.playback import offline
@@ -18,7 +19,7 @@ from handhold.skill import Skill
 from handhold.task import Task
 from handhold.values.channels import Posture
 from handhold.values.limits import Limits
-from handhold.values.obstacles import Obstacle
+from handhold.values.obstacles import Obstacle, Obstacles
 from handhold.values.trajectory import Trajectory
 
 
@@ -35,14 +36,20 @@ def path_of(
     obstacles = tuple(obstacles) if skill.steers_a_point else ()
     given = skill.accepted(skill.perform, at=scene, obstacles=obstacles or None, **options)
     poses: Mapping[str, Array] = MappingProxyType({})
+    stages = skill.stages if isinstance(skill, Motion) else ()
     if isinstance(skill, Task) and scene is not None:
         poses = skill.scene_of(scene)
         skill = skill.plan(given.pop("at"), given.pop("start", None), given.pop("obstacles", ()))
+        stages = skill.stages
+        if "cycles" in given:
+            skill, stages = _repeated(skill, given.pop("cycles"), obstacles)
+    elif isinstance(skill, Motion) and stages and "cycles" in given:
+        stages = _repeated(skill, given["cycles"], ())[1]
     played = skill.perform(limits=limits, **given)
-    if not (isinstance(skill, Motion) and skill.stages):
+    if not stages:
         return Plan(played, skill.channels, limits)
     as_taught = skill.perform(**{key: x for key, x in given.items() if key != "duration"})
-    return Plan(as_taught, skill.channels, scene=poses, stages=skill.stages).retimed(played, limits)
+    return Plan(as_taught, skill.channels, scene=poses, stages=stages).retimed(played, limits)
 
 
 def on_channels(path: Plan, names: Sequence[str], start: Posture | None) -> Plan:
@@ -55,6 +62,34 @@ def on_channels(path: Plan, names: Sequence[str], start: Posture | None) -> Plan
         limits=only(path.limits, names),
         starts_in_place=not needs_approach(played.channels, start),
     )
+
+
+def _repeated(
+    motion: Motion, cycles: int, obstacles: Sequence[Obstacle]
+) -> tuple[Motion, tuple[Stage, ...]]:
+    """A task's motion with so many cycles, still clear of the obstacles, and its stages then."""
+    if not (old := motion.stretch):
+        raise HandholdError(
+            "This task has no rhythm: no part of it goes round and round in all of its takes.",
+            Fix("Show the cycle three times or more in each take, or leave out", Option("cycles")),
+        )
+    repeated = motion.repeat(cycles)
+    more = repeated.duration - motion.duration
+    clocks = (
+        [0, old.start, old.end, motion.duration],
+        [0, old.start, old.end + more, repeated.duration],
+    )
+    stages = tuple(
+        stage._replace(
+            begin=float(np.interp(stage.begin, *clocks)), end=float(np.interp(stage.end, *clocks))
+        )
+        for stage in motion.stages
+    )
+    if obstacles and repeated.steers_a_point:  # The mean lap may cut what each lap went round.
+        space = Obstacles.of(obstacles, repeated.channels)
+        if space.first_hit(repeated.trajectory().positions):
+            repeated = repeated.avoid(obstacles)
+    return repeated, stages
 
 
 def _as_given(trajectory: Trajectory, limits: Limits | None, options: Mapping[str, Any]) -> Plan:

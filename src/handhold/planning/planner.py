@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from handhold.errors import Fix, HandholdError, LimitError, Option, listing, unknown
+from handhold.errors import Fix, HandholdError, LimitError, Option, listing, quietly, unknown
 from handhold.planning.approach import with_approach
 from handhold.planning.channels import chosen, limits_on, relabelled
 from handhold.planning.fitting import RobotState, Target
-from handhold.planning.link_clearance import quietly, with_clearance
+from handhold.planning.link_clearance import with_clearance
 from handhold.planning.paths import on_channels, path_of
 from handhold.planning.result import Plan
 from handhold.playback.plausibility import Patterns

@@ -6,10 +6,29 @@ from pathlib import Path
 from typing import Any
 
 from handhold.errors import HandholdError, listing
-from handhold.report.summary import channel_table, counted, facts, headline, key_figures, labels
+from handhold.report.summary import (
+    channel_table,
+    counted,
+    facts,
+    headline,
+    headnotes,
+    key_figures,
+    labels,
+    tables,
+)
 from handhold.storage.pictures import write_picture
 
-__all__ = ["channel_table", "counted", "facts", "headline", "key_figures", "labels", "write"]
+__all__ = [
+    "channel_table",
+    "counted",
+    "facts",
+    "headline",
+    "headnotes",
+    "key_figures",
+    "labels",
+    "tables",
+    "write",
+]
 
 _PAGES = (".html", ".htm")
 _PICTURES = (".png", ".svg", ".pdf")

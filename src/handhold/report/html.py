@@ -10,7 +10,7 @@ from typing import Any
 from handhold.errors import Message
 from handhold.report.figures import picture, plot_of
 from handhold.report.style import legible
-from handhold.report.summary import channel_table, headline, key_figures
+from handhold.report.summary import channel_table, headline, headnotes, key_figures, tables
 from handhold.values.trajectory import Trajectory
 
 # Of the key figures whose names a newcomer would not know.
@@ -19,6 +19,11 @@ _MEANINGS = {
     "latent dimensions": "The independent ways in which the channels move.",
     "region's volume": "The size of the region in which the skill can be trusted.",
     "guard": "It steers the robot to the goal where the learned flow would not.",
+}
+_NOTES = {
+    "Takes": "The error is how far the other takes' plan for its scene misses it, where the tool "
+    "works. A take that is left out is held, and is followed once other takes agree with it.",
+    "Corrections": "Each holds in its own scene, and fades with the distance from there.",
 }
 
 
@@ -31,12 +36,13 @@ def page(skill: Any, title: str, workspace: Any = None, takes: Sequence[Trajecto
         title=_text(title),
         headline=_text(
             " ".join(
-                [f"{headline(skill).capitalize()}.", *(Message(r).cause for r in skill.remarks)]
+                [f"{headline(skill).capitalize()}.", *(Message(r).cause for r in headnotes(skill))]
             )
         ),
         tiles="".join(_tile(name, value) for name, value in key_figures(skill).items()),
         drawing=drawing[drawing.index("<svg") :],
         caption=plot_of(skill).CAPTION,
+        tables="".join(_section(*each) for each in tables(skill).items()),
         heading=_row("th", heading),
         rows="\n".join(_row("td", row) for row in rows),
         version=version("handhold"),
@@ -46,6 +52,15 @@ def page(skill: Any, title: str, workspace: Any = None, takes: Sequence[Trajecto
 def _tile(name: str, value: str) -> str:
     meaning = f"<small>{_MEANINGS[name]}</small>" if name in _MEANINGS else ""
     return f"<div><dt>{_text(name)}</dt><dd>{_text(value)}{meaning}</dd></div>"
+
+
+def _section(title: str, table: list[list[str]]) -> str:
+    note = f"<p>{_NOTES[title]}</p>"
+    heading, rows = _row("th", table[0]), "\n".join(_row("td", row) for row in table[1:])
+    return (
+        f'<section class="words">\n<h2>{title}</h2>\n{note}\n<table>\n<thead>{heading}</thead>\n'
+        f"<tbody>\n{rows}\n</tbody>\n</table>\n</section>\n"
+    )
 
 
 def _row(tag: str, cells: list[str]) -> str:

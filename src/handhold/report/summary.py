@@ -1,12 +1,15 @@
 """What there is to say about a skill, for terminals, pages and programs alike."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from handhold.numerics import Array
 from handhold.skill import Skill
 from handhold.values.channels import OnChannels
+
+if TYPE_CHECKING:
+    from handhold.task import Task
 
 _MOST_DECIMALS = 6  # A micrometre or a microradian: finer than any robot.
 
@@ -42,13 +45,35 @@ def facts(skill: Skill) -> dict[str, Any]:
         "roles": list(skill.roles),
         "rotations": [rotation._asdict() for rotation in skill.rotations],
     }
-    return common | own.facts | {key: column.tolist() for key, column in own.columns.items()}
+    more = {}
+    if skill.kind == "task":
+        from handhold.report import task_tables  # Other skills need not wait for `task` to load.
+
+        more = task_tables.facts(cast("Task", skill))
+    columns = {key: column.tolist() for key, column in own.columns.items()}
+    return common | own.facts | more | columns
 
 
 def key_figures(skill: Skill) -> dict[str, str]:
     """The few figures that head a report."""
     common = {"takes": f"{skill.count:,}", "duration": f"{skill.duration:.2f} s"}
     return common | skill.summary().figures
+
+
+def tables(skill: Skill) -> dict[str, list[list[str]]]:
+    """The tables besides that of the channels, by title: a task's takes and corrections."""
+    if skill.kind != "task":
+        return {}
+    from handhold.report import task_tables
+
+    return task_tables.tables(cast("Task", skill))
+
+
+def headnotes(skill: Skill) -> list[str]:
+    """The skill's remarks, but for those on takes that its `tables` give."""
+    results = cast("Task", skill).self_test if skill.kind == "task" else ()
+    reasons = [each.left_out for each in results if each.left_out]
+    return [remark for remark in skill.remarks if not any(why in remark for why in reasons)]
 
 
 def channel_table(skill: Skill) -> list[list[str]]:

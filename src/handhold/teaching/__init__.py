@@ -2,5 +2,6 @@
 
 from handhold.teaching.learning import Learned, judge_and_learn, learn
 from handhold.teaching.lesson import Lesson, Question
+from handhold.teaching.remarks import remarks_on
 
-__all__ = ["Learned", "Lesson", "Question", "judge_and_learn", "learn"]
+__all__ = ["Learned", "Lesson", "Question", "judge_and_learn", "learn", "remarks_on"]

@@ -13,6 +13,7 @@ from handhold.takes.splitting.split import several_repetitions
 from handhold.takes.splitting.split import split as repetitions_in
 from handhold.task import Task
 from handhold.teaching.lesson import Question
+from handhold.teaching.remarks import remarks_on, unremarked, warnings_on
 from handhold.teaching.scenes import check_fixed_scene
 from handhold.values.trajectory import Trajectory
 
@@ -28,7 +29,7 @@ class Learned(NamedTuple):
     skill: Any
     takes: list[Trajectory]  # Those that it was learned from.
     misfits: list[Question]  # Those that were left out.
-    notices: list[str]  # They name the misfits too. The skill has `remarks` of its own.
+    notices: list[str]  # They name the misfits too. There are also `remarks_on` the skill.
 
 
 def learn(
@@ -47,7 +48,8 @@ def learn(
         kind: `Motion`, `Dynamics` or `Task`.
         split: Whether to cut each recording into its repetitions first.
         keep_all: Whether to learn also from takes that do not fit the others, and to learn a
-            motion from takes that follow objects to other places.
+            motion from takes that follow objects to other places. A task then holds such a take,
+            but no plan follows it until others agree with it.
         compact: Whether a motion keeps its mixture alone.
         progress: Is called after each take that is learned.
         options: Those of the kind's own `learn`, such as a task's `objects` and `robot`.
@@ -57,8 +59,9 @@ def learn(
     )
     for notice in learned.notices:
         logger.warning(notice)
-    for remark in learned.skill.remarks:
-        logger.info(remark)
+    warnings = warnings_on(learned.skill)
+    for remark in remarks_on(learned.skill):
+        logger.log(logging.WARNING if remark in warnings else logging.INFO, remark)
     return learned.skill
 
 
@@ -83,7 +86,7 @@ def judge_and_learn(
     notices += [] if issubclass(kind, Task) else _on_unused_objects(takes[0])
     misfits = {} if keep_all or len(takes) == 1 else _misfits(takes, kind, options)
     fitting = [take for index, take in enumerate(takes) if index not in misfits]
-    skill: Any = kind.learn(fitting, progress=progress, **options)
+    skill: Any = unremarked(lambda: kind.learn(fitting, progress=progress, **options))
     notices += [misfit.message.after("Left out ") for misfit in misfits.values()]
     if compact:
         notices += _on_lost_ways(skill)

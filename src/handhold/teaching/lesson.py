@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 from handhold.errors import HandholdError, Message, TakeError
 from handhold.formats import skill_file
 from handhold.skill import Review, Skill, to_bytes
 from handhold.storage import PathLike
+from handhold.teaching.remarks import left_out, unremarked
 from handhold.values.trajectory import Trajectory
 
 
@@ -53,6 +55,12 @@ class Lesson:
         """The take that waits to be kept or discarded."""
         return self.questions[0] if self.questions else None
 
+    @property
+    def unfollowed(self) -> str | None:
+        """The name of the take that was taught last, if a task holds it and no plan follows it."""
+        names = left_out(self.skill) if self.taught else {}
+        return next((name for name in names if name == self.skill.takes[-1]), None)
+
     def offer(self, takes: Iterable[Trajectory]) -> Self:
         """Review `takes` after those that already wait, and teach each that fits."""
         lesson = replace(self, waiting=(*self.waiting, *takes))
@@ -78,7 +86,7 @@ class Lesson:
             if to_bytes(stored) == to_bytes(original):
                 return self.skill
             for take in self.taught:
-                stored = stored.teach(take)
+                stored = unremarked(partial(stored.teach, take))
             return stored
 
         return skill_file.update(path, add_takes)
@@ -93,4 +101,5 @@ class Lesson:
         return replace(self, questions=(Question(take, review),))
 
     def _taught(self, take: Trajectory) -> Self:
-        return replace(self, skill=self.skill.teach(take), taught=(*self.taught, take))
+        skill = unremarked(partial(self.skill.teach, take))
+        return replace(self, skill=skill, taught=(*self.taught, take))

@@ -12,7 +12,7 @@ from handhold.errors import HandholdError, located
 from handhold.planning import Plan
 from handhold.report import counted
 from handhold.skill import Skill
-from handhold.teaching import Lesson, Question, judge_and_learn
+from handhold.teaching import Lesson, Question, judge_and_learn, remarks_on
 from handhold.values.channels import Channels
 from handhold.values.obstacles import Obstacle
 from handhold.values.trajectory import Trajectory
@@ -239,7 +239,7 @@ class TeachingScene(ABC):
 
     def _cautions(self, before: Any) -> list[str]:
         """What the teacher should know of how the current skill differs from `before`."""
-        return [remark for remark in self.skill.remarks if remark not in before.remarks]
+        return [remark for remark in remarks_on(self.skill) if remark not in remarks_on(before)]
 
     def _checked(self, take: Trajectory) -> Trajectory:
         with located(take.source):
@@ -278,7 +278,7 @@ class TeachingScene(ABC):
         faults: list[str] = [error.message for error in lesson.refused]
         if lesson.taught:
             cautions = self._cautions(before) if before else []
-            remarks = [remark for remark in self.skill.remarks if remark not in cautions]
+            remarks = [each for each in remarks_on(self.skill, before) if each not in cautions]
             added = f"Added {counted(len(lesson.taught), 'take')}."
             lines += [added, *few([*told], "notice"), *remarks]
             faults += cautions
