@@ -187,6 +187,21 @@ def test_dynamics_leave_out_a_take_to_another_goal_and_are_exported(everywhere):
     assert everywhere.export(f"--start={x!r},{y!r}", ".csv", start=[x, y]).file
 
 
+@pytest.mark.parametrize("how", [{}, {"keep_all": True}])
+def test_a_tasks_bad_take_is_named_once(everywhere, picks, how):
+    whole = PickAndPlace().take(PickAndPlace().scene(5), 5).with_objects
+    rows = whole.positions.copy()
+    rows[:, whole.channels.index("bin.x")] += 0.2
+    wrong = hh.Trajectory(whole.time, rows, whole.channels)
+    paths = files(picks) + files([wrong], "odd")
+    (said,) = (
+        each
+        for each in everywhere.learn(everywhere.bench.picking, paths, **how).notices
+        if "odd_0.csv" in each
+    )
+    assert ("no plan follows it until" in said) == bool(how)
+
+
 def test_a_task_goes_round_an_obstacle_or_is_refused(everywhere, picks):
     scene = everywhere.bench.picking
     everywhere.learn(scene, files(picks))

@@ -74,11 +74,8 @@ def _repeated(
             Fix("Show the cycle three times or more in each take, or leave out", Option("cycles")),
         )
     repeated = motion.repeat(cycles)
-    more = repeated.duration - motion.duration
-    clocks = (
-        [0, old.start, old.end, motion.duration],
-        [0, old.start, old.end + more, repeated.duration],
-    )
+    before = np.array([0, old.start, old.end, motion.duration])
+    clocks = before, before + (repeated.duration - motion.duration) * np.array([0, 0, 1, 1])
     stages = tuple(
         stage._replace(
             begin=float(np.interp(stage.begin, *clocks)), end=float(np.interp(stage.end, *clocks))

@@ -21,8 +21,8 @@ def facts(task: Task) -> dict[str, Any]:
 
 def tables(task: Task) -> dict[str, list[list[str]]]:
     """A heading and rows, by the table's title."""
-    takes = [["take", "self-test error", "plans"]] + [
-        [take, _length(error, task), f"Left out. {why}" if why else "Follow it."]
+    takes = [["take", "self-test error", "status"]] + [
+        [take, _length(error, task), f"Left out. {why}" if why else "Followed"]
         for take, error, why in task.self_test
     ]
     corrections = [["corrected stage", "moved by", "to", "with the objects at"]] + [

@@ -58,7 +58,7 @@ def _name_of(take: str, task: Task) -> str:
         )
     if _shows_another_scene(Path(take), task):
         raise HandholdError(
-            f"{take} is not the task's take {own!r}: its objects are in other places. "
+            f"{take} does not show the scene of the task's take {own!r}. "
             "To forget that take, give its name alone."
         )
     return own
@@ -66,12 +66,13 @@ def _name_of(take: str, task: Task) -> str:
 
 def _shows_another_scene(path: Path, task: Task) -> bool:
     """Whether no take had its objects as in this file. One that cannot be read says nothing."""
-    region = task.region()
+    region, takes = task.region(), []
     try:
         with quietly():
-            scene = example_of(read(path)[0], region.layout, None)[0].scene
+            takes += read(path)
+            scene = example_of(takes[0], region.layout, None)[0].scene
     except HandholdError:
-        return False
+        return bool(takes)
     shown = np.array([region.layout.parsed(each, scene) for each in task.scenes])
     apart = np.linalg.norm((shown - scene)[..., :3], axis=2).max(axis=1)
     return bool(apart.min() > PRECISE * region.size)
