@@ -280,7 +280,7 @@ def test_a_refusal_by_the_self_test_writes_nothing(cli):
 @pytest.fixture(scope="module")
 def wipe():
     """It wipes 8 cm over the board, which the simulation takes for a cube."""
-    takes = JOBS["wipe"].takes(teacher=2)
+    takes = JOBS["wipe"].takes(teacher=5)
     up = [0, 0, 0.08, 0, 0, 0, 0, 0]
     return hh.Task.learn(
         hh.Trajectory(take.time, take.positions + up, take.channels, scene=take.scene)
