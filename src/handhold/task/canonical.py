@@ -13,7 +13,7 @@ from handhold.task.layout import Layout
 from handhold.task.order import Order, disputed_order, relabelled, reordered
 from handhold.task.rhythms import Cycle
 from handhold.task.symmetry import Facing, facings_of
-from handhold.task.tolerances import CLEARLY, EXACT
+from handhold.task.tolerances import CLEARLY, EXACT, MOVED, PERHAPS
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +29,8 @@ class CanonicalForm(Frozen):
     @classmethod
     def plain(cls, examples: Sequence[Example], layout: Layout) -> Self:
         """The form that leaves the order and the laps as they were shown."""
-        shifts = np.array([example.scene[:, :3] - example.first for example in examples])
-        usual, least = shifts.mean(axis=0), EXACT * size_of(layout.tool_poses(examples[0].points))
-        steady = np.linalg.norm(usual, axis=1) > CLEARLY * np.linalg.norm(shifts.std(0), axis=1)
-        steady &= (np.linalg.norm(usual, axis=1) > least) & (len(examples) > 1)
-        return cls(facings_of(examples, layout), usual * steady[:, None])
+        size = size_of(layout.tool_poses(examples[0].points))
+        return cls(facings_of(examples, layout), _settling(examples, size))
 
     @classmethod
     def candidates(cls, examples: Sequence[Example], layout: Layout) -> Iterator[Self]:
@@ -76,10 +73,9 @@ class CanonicalForm(Frozen):
         """
         poses = poses.copy()
         for index in np.flatnonzero(self.settling.any(axis=1)):
-            shift, places = self.settling[index], shown[:, index, :3]
-            spread = np.cov(places.T) + np.eye(3) * (shift @ shift) / CLEARLY**4
-            midway = poses[index, :3] + shift / 2 - places.mean(axis=0)
-            poses[index, :3] += shift * (midway @ np.linalg.solve(spread, shift) < 0)
+            shift = self.settling[index]
+            steps = (shown[:, index, :3] - poses[index, :3]) @ shift / (shift @ shift)
+            poses[index, :3] += shift * (steps.mean() > 0.5 and steps.min() < 1.5)
         return poses
 
     def namings(self) -> Iterator[list[int]]:
@@ -88,3 +84,19 @@ class CanonicalForm(Frozen):
         for others in permutations(parts):
             names = dict(zip(parts, others, strict=True))
             yield [names.get(index, index) for index in range(len(self.facings))]
+
+
+def _settling(examples: Sequence[Example], size: float) -> Array:
+    """(objects, 3) the shift from the first sighting to the rest, if it is the same in every take.
+
+    An old pose may be as far from the rest each time, but it does not move with the rest's place.
+    """
+    rests = np.array([example.scene[:, :3] for example in examples])
+    shifts = rests - [example.first for example in examples]
+    usual, scatter = shifts.mean(axis=0), shifts.std(axis=0)
+    usual *= np.abs(usual) > np.maximum(CLEARLY * scatter, EXACT * size)
+    scatter, spread = np.linalg.norm([scatter, rests.std(axis=0)], axis=2)
+    is_steady = PERHAPS * scatter < np.linalg.norm(usual, axis=1)
+    is_fall = ~usual[:, :2].any(axis=1) & (scatter < MOVED * size)
+    follows = CLEARLY * (scatter + EXACT * size) < spread
+    return usual * (is_steady & (is_fall | follows))[:, None] * (len(examples) > 1)

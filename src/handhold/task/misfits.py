@@ -7,12 +7,12 @@ import numpy as np
 
 from handhold.errors import TakeError
 from handhold.skill import Review
-from handhold.takes.misfits import LENIENCE, thinned
+from handhold.takes.misfits import thinned
 from handhold.task.examples import Example, example_of
 from handhold.task.layout import Layout
 from handhold.task.memory import MOST_EXAMPLES, Taught
 from handhold.task.review import usual_events
-from handhold.task.self_test import Model
+from handhold.task.self_test import BAD, Model
 from handhold.values.trajectory import Trajectory
 
 
@@ -34,5 +34,5 @@ def find_misfits(takes: Sequence[Trajectory], layout: Layout) -> dict[int, Revie
         model = Model.fit(held, replace(Taught.empty(layout), examples=held).rescaled().layout)
         usual = usual_events(held)
         used = {e.name for way in model.ways for e in way.examples if len(e.events) in usual}
-        reviews |= {i: model.review(e, LENIENCE) for i, e in examples.items() if e.name not in used}
+        reviews |= {i: model.review(e, BAD) for i, e in examples.items() if e.name not in used}
     return {index: reviews[index] for index in sorted(reviews) if not reviews[index].consistent}

@@ -13,8 +13,7 @@ import numpy as np
 from handhold.errors import Fix, HandholdError, Option, listing
 from handhold.numerics import Array, Frozen, Mask
 from handhold.skill import Review
-from handhold.takes.judging import FEWEST_TAKES, PLACE_LEEWAY, TURN_LEEWAY, verdict
-from handhold.takes.misfits import LENIENCE
+from handhold.takes.judging import FEWEST_TAKES, HESITANT, PLACE_LEEWAY, TURN_LEEWAY, verdict
 from handhold.task.canonical import CanonicalForm
 from handhold.task.checks import check_takes
 from handhold.task.examples import Example
@@ -25,6 +24,8 @@ from handhold.task.outcome import goals_of
 from handhold.task.review import Comparison, compared, usual_events
 from handhold.task.tolerances import CLEARLY, PERHAPS, PRECISE, TOUCH, VISIT
 from handhold.task.way import Way, fit_ways
+
+BAD = 2.0  # The score at which a take is left out. A few others vary less than good takes do.
 
 
 class Result(NamedTuple):
@@ -45,19 +46,10 @@ class Model(Frozen):
 
     @classmethod
     def fit(cls, examples: Sequence[Example], layout: Layout) -> Self:
-        """The model of the examples that belong together. They are always the majority."""
+        """The model of the examples that belong together."""
         model, kept = cls._of_all(examples, layout), list(examples)
-        while suspects := model._suspects(kept, least=len(examples) // 2 + 1):
-            others = cls._of_all([each for each in kept if each not in suspects], layout)
-            if others.ways[0].count < 2:  # They do not agree either.
-                break
-            # One that does the job in a manner of its own stays, unless it spoils the rest.
-            spoils = _cost(model.ways[0]) > PERHAPS * _cost(others.ways[0])
-            found = zip(suspects, map(others.compare, suspects), strict=True)
-            if not (bad := [e for e, c in found if (c.score if spoils else c.work) > LENIENCE]):
-                break
-            kept = [each for each in kept if each not in bad]
-            model = others if bad == suspects else cls._of_all(kept, layout)
+        while better := model._without_worst(kept, majority=len(examples) // 2 + 1):
+            model, kept = better
         used = model._errors()
         left_out = (model._result(each) for each in examples if each.name not in used)
         return replace(model, left_out=tuple(left_out))
@@ -136,26 +128,58 @@ class Model(Frozen):
             "No other take goes its way." if review.consistent else review.reason,
         )
 
-    def _suspects(self, examples: Sequence[Example], least: int) -> list[Example]:
-        """The takes that stand out, to be judged by the rest, of which `least` must remain."""
+    def _without_worst(
+        self, examples: list[Example], majority: int
+    ) -> tuple[Self, list[Example]] | None:
+        """The model and the examples that are left, if the rest confirm that some suspects are bad.
+
+        Fewer than the `majority` may be left only of takes that all have the same outcome.
+        """
+        layout = self.ways[0].aligned.layout
+        for suspects in self._suspects(examples):
+            if not 0 < len(suspects) <= len(examples) - 2:
+                continue
+            rest = self._of_all([each for each in examples if each not in suspects], layout)
+            # One that does the job in a manner of its own stays, unless it spoils the rest.
+            spoils = _cost(self.ways[0]) > PERHAPS * _cost(rest.ways[0])
+            found = dict(zip(suspects, map(rest.compare, suspects), strict=True))
+            bad = [e for e, c in found.items() if (c.score if spoils else c.work) > BAD]
+            kept = [each for each in examples if each not in bad]
+            is_alike = all(found[each].outcome.score <= BAD for each in bad)
+            if bad and rest.ways[0].count > 1 and (is_alike or len(kept) >= majority):
+                return rest if bad == suspects else self._of_all(kept, layout), kept
+        return None
+
+    def _suspects(self, examples: list[Example]) -> Iterator[list[Example]]:
+        """Sets of takes that stand out. A take that grips twice may make good ones stand out too."""
         main, usual = self.ways[0], usual_events(examples)
+        yield [e for e in examples if sum(_is_clumsier(e, o, main) for o in examples) > 1]
+        few = (len(examples) - 1) // 2
+        yield _if_few([each for each in examples if len(each.events) not in usual], few)
         sure = {
             example.name
             for way in self.ways
-            if way is main or way.count >= FEWEST_TAKES or self._ends_as_usual(way)
+            if way is main or (way.count > 1 and not _failures(way))
             for example, stands_out in zip(way.examples, _outliers(way), strict=True)
             if not stands_out
         }
-        by_events = [each for each in examples if len(each.events) not in usual]
-        others = [each for each in examples if each.name not in sure or each in by_events]
-        if not others and any(_failures(main)):
-            others = [e for e in examples if e.name == main.examples[main.errors.argmax()].name]
-        # A take that grips twice may make good ones stand out beside it.
-        return next((s for s in (by_events, others) if 0 < len(s) <= len(examples) - least), [])
+        yield _if_few([each for each in examples if each.name not in sure], few)
+        if _failures(main):
+            yield [e for e in examples if e.name == main.examples[main.errors.argmax()].name]
 
-    def _ends_as_usual(self, way: Way) -> bool:
-        """Whether a rare way has the outcome of the main one. If not, it is a fault made twice."""
-        return all(compared(each, self.ways[0]).outcome.score <= LENIENCE for each in way.examples)
+
+def _if_few(examples: list[Example], most: int) -> list[Example]:
+    return examples if len(examples) <= most else []
+
+
+def _is_clumsier(example: Example, other: Example, way: Way) -> bool:
+    """Whether it grips more often and takes much longer than the other, to move the same objects."""
+    if len(example.events) <= len(other.events) or example.time[-1] < HESITANT * other.time[-1]:
+        return False
+    ours, theirs = (
+        np.linalg.norm(e.moves[-1], axis=1) > VISIT * way.aligned.size / 2 for e in (example, other)
+    )
+    return bool(ours.any() and (ours == theirs).all())
 
 
 def _cost(way: Way) -> float:
@@ -167,9 +191,10 @@ def _is_precise(way: Way) -> bool:
     return bool(way.errors.max() < PRECISE * way.aligned.size)
 
 
-def _failures(way: Way) -> Iterator[int]:
+def _failures(way: Way) -> list[int]:
     """The keyframes that the model misses widely, or by little less than it would with no frames."""
     aligned, is_certain = way.aligned, len({len(each.events) for each in way.examples}) == 1
+    failed = []
     for index, keyframe in enumerate(way.keyframes):
         is_event = keyframe.name not in ("contact", "end")
         if way.at_work[node := keyframe.node] and (is_certain or not is_event):
@@ -177,7 +202,8 @@ def _failures(way: Way) -> Iterator[int]:
             blind = np.linalg.norm(places - aligned.mean(places), axis=1) / (1 - aligned.weights)
             near = TOUCH if keyframe.name.startswith("grasp") else 2 * TOUCH
             if miss > VISIT or (miss > near and PERHAPS * miss > np.median(blind) / aligned.size):
-                yield index
+                failed.append(index)
+    return failed
 
 
 def _outliers(way: Way) -> Mask:

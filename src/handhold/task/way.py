@@ -28,7 +28,7 @@ from handhold.task.positions import PositionModel
 from handhold.task.rhythms import Rhythm
 from handhold.task.routes import bundle_of, routes_in_the_world, usual_route
 from handhold.task.stages import Stages
-from handhold.task.tolerances import EXACT, MOVED, PRECISE
+from handhold.task.tolerances import EXACT, MOVED, PERHAPS, PRECISE
 
 PATIENCE = 0.1  # Of the time from a grasp to contact: how much later a plan's gripper closes.
 
@@ -73,7 +73,7 @@ class Way(Frozen):
 
     def _reweighted(self) -> Self:
         """With less weight on the examples that the others predict badly, as in an M-estimator."""
-        scale = np.median(self.errors) + EXACT * self.aligned.size
+        scale = PERHAPS * np.median(self.errors) + EXACT * self.aligned.size
         weights = self.weights / (1 + (self.errors / scale) ** 4)
         weights /= weights.sum()
         return replace(
