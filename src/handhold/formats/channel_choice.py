@@ -38,6 +38,7 @@ _CLOCK = re.compile(
     r"|\b([mun]|milli|micro|nano)?sec(ond)?s?$|^(t|ts|dt|tout|ms|millis|micros)( [mun]?s)?$|^时间"
     r"|^(t (ros|sim|wall|robot|host|rel|abs)|(ros|sim|wall|robot|host|rel|abs) t)\b"
 )
+_POSE_PART = re.compile(r"[._ ](q?[xyz]|qw|roll|pitch|yaw)$", re.IGNORECASE)
 _COUNTER = re.compile(
     r"^(#|i|n|no|nr|unnamed \d+|index)?$"
     r"|\b(seq|sequence|counter|count|cnt|id|idx|no|nr|num|number)$"
@@ -98,8 +99,8 @@ def is_command(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def is_clock(name: str) -> bool:
-    """Whether a column is named as a time."""
-    return bool(_CLOCK.search(words(name)))
+    """Whether a column is named as a time. In clock.x or stamp.qw, the word names a thing."""
+    return bool(_CLOCK.search(words(name)) and not _POSE_PART.search(name))
 
 
 @lru_cache(maxsize=16)  # Each take of a folder or a data set asks again.

@@ -49,7 +49,7 @@ class AlignedExamples(Frozen):
             tool, moves = layout.tool_poses(each.points), each.moves.reshape(len(each.time), -1)
             table = np.column_stack([each.time, tool, moves, each.points])
             own = np.linspace(0, 1, len(table))
-            tables.append(interpolate(own, table, np.linspace(0, 1, nodes)))
+            tables.append(interpolate(own, table, np.linspace(0, 1, nodes), cubic=True))
         frames = np.array(
             [frames_of(e.scene, t[0, 1:8]) for e, t in zip(examples, tables, strict=True)]
         )
@@ -93,12 +93,19 @@ class AlignedExamples(Frozen):
         return frozen(quaternions.to_matrix(self.frames[..., 3:]))
 
     @cached_property
+    def speeds(self) -> Array:
+        """(N,) the tool's mean speed."""
+        strides = np.linalg.norm(np.gradient(self.positions, axis=1), axis=2)
+        return frozen(self.mean(strides) / self.mean(np.gradient(self.time, axis=1)))
+
+    @cached_property
     def stops(self) -> Indices:
         """Where the tool stops or turns, and so may work. On its way it fits frames by chance."""
-        speeds = np.linalg.norm(np.gradient(self.positions, axis=1), axis=2)
-        speeds = self.mean(speeds) / self.mean(np.gradient(self.time, axis=1))
+        speeds = self.speeds
         around = np.concatenate([speeds[:1], speeds, speeds[-1:]])
-        return np.flatnonzero(speeds <= np.minimum(around[:-2], around[2:]))
+        return np.flatnonzero(
+            speeds <= np.minimum(np.minimum(around[:-2], around[2:]), speeds.mean() / 2)
+        )
 
     @property
     def points(self) -> Array:
@@ -232,7 +239,9 @@ class AlignedExamples(Frozen):
         # its time increasing.
         rows = 0.99 * smoothed(rows[..., None], 1.5)[..., 0] + 0.01 * even
         rows = (rows - rows[:, :1]) * (own[-1] / (rows[:, -1:] - rows[:, :1]))
-        return np.array([interpolate(own, *pair) for pair in zip(self.table, rows, strict=True)])
+        return np.array(
+            [interpolate(own, *pair, cubic=True) for pair in zip(self.table, rows, strict=True)]
+        )
 
 
 def frames_of(scene: Array, start: Array) -> Array:

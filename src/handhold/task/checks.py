@@ -164,7 +164,7 @@ def _other_frame(
     """
     # A distance leaves out the direction, so its variance counts twice.
     ours = np.minimum(unexplained, 2 * np.linalg.norm(tool - places, axis=2).var(axis=1))
-    sets = (ours > (PRECISE * size) ** 2) & tool.any(axis=(1, 2))
+    sets = (ours > (MOVED * size) ** 2) & tool.any(axis=(1, 2))
     if count < 3 or not (sets.any() and places.any()):
         return None
     # Another unit shows in the distances from the origin, though only roughly if that is shifted.

@@ -23,14 +23,14 @@ class Headings:
 
     @classmethod
     def of(cls, aligned: AlignedExamples, keyframes: tuple[Keyframe, ...]) -> Self:
-        """The lines run between successive keyframes, and for a limb also from its base.
+        """The lines run between successive keyframes, and for a wrist also from the base.
 
         A path usually turns with the object that it is at. From the start it turns with the line
         to where it goes, and a push turns with the line along which the object is to go.
         """
         frames = tuple(keyframe.frame for keyframe in keyframes)
         pairs = [pair for pair in pairwise(frames) if WORLD not in pair]
-        pairs += [(WORLD, frame) for frame in frames if aligned.layout.limb]
+        pairs += [(WORLD, frame) for frame in frames if aligned.layout.oriented]
         places = aligned.frames[..., :2]
         lines = [
             (a, b)

@@ -15,7 +15,9 @@ from handhold.task.rhythms import Rhythm
 from handhold.task.tolerances import (
     CLEARLY,
     EXACT,
+    MOVED,
     NEARNESS,
+    PERHAPS,
     PRECISE,
     REACH,
     STEADY,
@@ -114,9 +116,11 @@ class Evidence:
                 frame = self.reference_frame(keyframe, keyframes[-1])
             keyframes.append(keyframe._replace(frame=frame))
 
-        while visit := self.visit(keyframes):
-            *keyframes, end = inserted(keyframes, visit)
-            keyframes.append(end._replace(frame=self.reference_frame(end, keyframes[-1])))
+        known = {each.frame for each in keyframes[:-1]} | {*onsets.values()}
+        for frame in sorted({*range(FIRST_OBJECT, self.distance.shape[1])} - known):
+            for visit in self.visits(frame, keyframes):
+                *keyframes, end = inserted(keyframes, visit)
+                keyframes.append(end._replace(frame=self.reference_frame(end, keyframes[-1])))
         return tuple(keyframes)
 
     def reference_frame(self, keyframe: Keyframe, before: Keyframe) -> int:
@@ -163,27 +167,42 @@ class Evidence:
         explains = CLEARLY**2 * angles[:-1] < min(angles[WORLD], angles[-1])
         return (PRECISE * self.size) ** 2 * CLEARLY * (explains.any() & ~explains)
 
-    def visit(self, keyframes: list[Keyframe]) -> Keyframe | None:
-        """A keyframe for an object that has none, if the tool touches it or turns back at it."""
-        aligned, nodes = self.aligned, np.array([keyframe.node for keyframe in keyframes])
-        known = {k.frame for k in keyframes[:-1]} | {FIRST_OBJECT + i for i in aligned.moved}
-        for frame in sorted({*range(FIRST_OBJECT, self.distance.shape[1])} - known):
-            tried = np.append(self.distance[:, frame].argmin(), aligned.stops)
-            tried = tried[np.abs(tried[:, None] - nodes).min(axis=1) >= WINDOW]
-            # Further off, as with something long in the hand, the takes must show it.
-            shown = CLEARLY**2 * (self.scatter[tried, frame] + (EXACT * self.size) ** 2)
-            reach = np.where(shown < self.scatter[tried, WORLD], REACH, VISIT)
-            tried = tried[self.distance[tried, frame] < reach * self.size]
-            costs = self._costs(self.scatter[tried], self.distance[tried])
-            for row in costs[:, frame].argsort():
-                node, scatter = int(tried[row]), self.scatter[tried[row]]
-                if (
-                    costs[row, frame] == costs[row, FIRST_OBJECT:].min()
-                    and scatter[frame] <= scatter[WORLD] + (PRECISE * self.size) ** 2
-                    and (self.distance[node, frame] < TOUCH * self.size or self._turns_back(node))
-                ):
-                    return Keyframe(node, frame, "contact")
-        return None
+    def visits(self, frame: int, keyframes: Sequence[Keyframe]) -> list[Keyframe]:
+        """Where the tool begins and ends its work at an object that has no keyframe, if it does."""
+        nodes, apart = np.array([each.node for each in keyframes]), self.distance[:, frame]
+        for tried in (self.aligned.stops, [apart.argmin()]):
+            free = [int(node) for node in tried if np.abs(node - nodes).min() >= WINDOW]
+            if found := [node for node in free if self._works_at(frame, node, keyframes)]:
+                costs = self._costs(self.scatter[found, frame], apart[found])
+                best = found[costs.argmin()]
+                alike = costs < PERHAPS**2 * (costs.min() + (EXACT * self.size) ** 2)
+                alike &= np.abs(apart[found] - apart[best]) < MOVED * self.size / 2
+                first, last = np.compress(alike, found)[[0, -1]].tolist()
+                ends = (first, last) if last - first >= 2 * WINDOW else (best,)
+                return [Keyframe(node, frame, "contact") for node in ends]
+        return []
+
+    def _works_at(self, frame: int, node: int, keyframes: Sequence[Keyframe]) -> bool:
+        """Whether the tool touches an object, turns back at it, or is shown to follow it."""
+        scatter, apart = self.scatter[node], self.distance[node, frame] / self.size
+        costs, exact = self._costs(scatter, self.distance[node]), (EXACT * self.size) ** 2
+        if costs[frame] > costs[FIRST_OBJECT:].min() or apart > REACH:
+            return False
+        if apart < TOUCH or (apart < VISIT and self._turns_back(node)):
+            return bool(scatter[frame] <= scatter[WORLD] + (PRECISE * self.size) ** 2)
+        is_shown = CLEARLY**2 * (scatter[frame] + exact) < scatter[WORLD]
+        return bool(is_shown and self._only_explains(frame, node, keyframes))
+
+    def _only_explains(self, frame: int, node: int, keyframes: Sequence[Keyframe]) -> bool:
+        """Whether a frame is clearly better at a node than those of the keyframes around it."""
+        before = max(keyframe for keyframe in keyframes if keyframe.node < node)
+        after, positions = keyframes[keyframes.index(before) + 1], self.aligned.positions
+        if frame == after.frame:  # The stage ends at it, so only a turn is a moment of its own.
+            return self._turns_back(node)
+        first, last = (positions[:, each.node] - positions[:, node] for each in (before, after))
+        blends = self.aligned.variance(np.linspace(first, last, axis=1))
+        others = min(*blends, *self.scatter[node, [before.frame, after.frame]])
+        return bool(CLEARLY**2 * self.scatter[node, frame] < others)
 
     def _turns_back(self, node: int) -> bool:
         around = self.aligned.positions[:, max(node - 2 * WINDOW, 0) : node + 2 * WINDOW + 1]

@@ -19,7 +19,7 @@ from handhold.task.arcs import Arc
 from handhold.task.headings import Headings
 from handhold.task.keyframes import Keyframe, carried, rotated_with_tool
 from handhold.task.stages import Stages
-from handhold.task.tolerances import CLEARLY, EXACT, PERHAPS, PRECISE, WINDOW
+from handhold.task.tolerances import CLEARLY, EXACT, MOVED, PERHAPS, PRECISE, WINDOW
 from handhold.task.tool_point import fit_tool_point
 
 LEEWAY = 0.5  # How far a frame's true weight may be from its weight in the schedule.
@@ -85,9 +85,11 @@ class PositionModel(Frozen):
             own = arc.progress(aligned.frames, aligned.positions[:, rows])
             base[:, rows] = arc.between(aligned.frames, ends, own)
             planned[:, rows] = arc.between(aligned.frames, ends, shares[rows, arc.stage])
-        grips = aligned.mean(
-            np.einsum("kaij,kai->kaj", matrices[:, offset_headings[grasps]], grips)
-        )
+        turns = matrices[:, offset_headings[grasps]]
+        own, grips = grips, aligned.mean(np.einsum("kaij,kai->kaj", turns, grips))
+        # An example that grips otherwise goes otherwise, so a plan that weighs one needs both.
+        own = np.einsum("kaij,aj->kai", turns, grips) - own
+        own = shares @ rotated_with_tool(own, orientations[:, grasps], orientations)
 
         # Between them: the shapes, and how those vary with the frames' places.
         local = (aligned.positions - base)[:, None] @ matrices  # (K, headings, N, 3)
@@ -101,6 +103,7 @@ class PositionModel(Frozen):
         shapes = local - linear
         expected = planned + _blended(blend, (aligned.mean(shapes) + linear) @ matrices.mT)
         unexplained = _blended(blend, local - aligned.mean(local))
+        shapes += own[:, None] @ matrices
         fields = offset_headings, offsets, grips, used, blend, shapes, gains, unexplained
         return cls(keyframes, shares, zeros, *fields, tool_points, arcs), expected
 
@@ -159,15 +162,20 @@ def _working_points(
         frames = matrices[:, headings.candidates(index)]
         both = np.stack([places[:, index], aligned.positions[:, keyframe.node]], axis=1)
         local = (both - aligned.frames[:, None, keyframe.frame, :3])[:, None] @ frames
-        held, own = aligned.variance(local).min(axis=0)
+        variances = aligned.variance(local)
+        usual, (held, own) = variances[0, 0], variances.min(axis=0)
         if CLEARLY**2 * (own + exact) < held:
             places[:, index] = both[:, 1]
-        elif held > CLEARLY**2 * exact and len(local) > 2 and keyframe.frame != START:
+        elif usual > CLEARLY**2 * exact and len(local) > 2 and keyframe.frame != START:
+            # It beats a heading that does as well, which the wrist might not follow in a plan.
             rotations = frames.mT @ axes[:, None, index]
-            found, variances = fit_tool_point(rotations, local[:, :, 0], aligned.weights)
-            best = found[variances.argmin()]
-            if CLEARLY**2 * (variances.min() + exact) < held and best @ best < aligned.size**2:
-                points[index] = best
+            found, misses = fit_tool_point(rotations, local[:, :, 0], aligned.weights)
+            best, miss = found[misses.argmin()], misses.min()
+            most = min(
+                usual / CLEARLY - exact, CLEARLY * (held + exact), PRECISE * MOVED * aligned.size**2
+            )
+            if miss < most:
+                points[index] = best * (best @ best < aligned.size**2)
     return places, points
 
 

@@ -6,11 +6,12 @@ cannot do what it was shown.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from handhold.errors import Fix, HandholdError, Option, listing
+from handhold.errors import HandholdError, listing
 from handhold.numerics import Array, Frozen, Mask
 from handhold.skill import Review
 from handhold.takes.judging import FEWEST_TAKES, HESITANT, PLACE_LEEWAY, TURN_LEEWAY, verdict
@@ -85,20 +86,8 @@ class Model(Frozen):
         if way.count < FEWEST_TAKES or not way.objects or not _is_precise(way) or self.left_out:
             layout = way.aligned.layout
             check_takes([self.form.example(each, layout) for each in examples], layout, self.ways)
-        for index in _failures(way):
-            keyframe, layout = way.keyframes[index], way.aligned.layout
-            miss = layout.length(float(np.median(way.misses[:, keyframe.node])))
-            raise HandholdError(
-                f"The takes fail the self-test: from the others, a take's {keyframe.name} is "
-                f"typically missed by {miss}, even in the best reference frame, "
-                f"{way.frame_name(keyframe)}. The poses of {listing(layout.objects)} do not say "
-                "where the tool goes.",
-                Fix("Log the object that it goes to, in the tool's frame and with the right take"),
-                Fix(
-                    "If each take shows another job, learn each apart, or a motion without",
-                    Option("task", python="hh.Task"),
-                ),
-            )
+        if failures := _failures(way):
+            raise _refusal(way, failures[0])
 
     @classmethod
     def _of_all(cls, examples: Sequence[Example], layout: Layout) -> Self:
@@ -133,11 +122,13 @@ class Model(Frozen):
     ) -> tuple[Self, list[Example]] | None:
         """The model and the examples that are left, if the rest confirm that some suspects are bad.
 
-        Fewer than the `majority` may be left only of takes that all have the same outcome.
+        Fewer than the `majority` may be left only beside fumbles that have the same outcome.
         """
         layout = self.ways[0].aligned.layout
-        for suspects in self._suspects(examples):
-            if not 0 < len(suspects) <= len(examples) - 2:
+        main = self.ways[0]
+        fumbles = [e for e in examples if sum(_is_clumsier(e, o, main) for o in examples) > 1]
+        for suspects in chain([fumbles], self._suspects(examples)):
+            if not 0 < len(suspects) <= len(examples) - (2 if suspects is fumbles else majority):
                 continue
             rest = self._of_all([each for each in examples if each not in suspects], layout)
             # One that does the job in a manner of its own stays, unless it spoils the rest.
@@ -153,9 +144,7 @@ class Model(Frozen):
     def _suspects(self, examples: list[Example]) -> Iterator[list[Example]]:
         """Sets of takes that stand out. A take that grips twice may make good ones stand out too."""
         main, usual = self.ways[0], usual_events(examples)
-        yield [e for e in examples if sum(_is_clumsier(e, o, main) for o in examples) > 1]
-        few = (len(examples) - 1) // 2
-        yield _if_few([each for each in examples if len(each.events) not in usual], few)
+        yield [each for each in examples if len(each.events) not in usual]
         sure = {
             example.name
             for way in self.ways
@@ -163,13 +152,9 @@ class Model(Frozen):
             for example, stands_out in zip(way.examples, _outliers(way), strict=True)
             if not stands_out
         }
-        yield _if_few([each for each in examples if each.name not in sure], few)
+        yield [each for each in examples if each.name not in sure]
         if _failures(main):
             yield [e for e in examples if e.name == main.examples[main.errors.argmax()].name]
-
-
-def _if_few(examples: list[Example], most: int) -> list[Example]:
-    return examples if len(examples) <= most else []
 
 
 def _is_clumsier(example: Example, other: Example, way: Way) -> bool:
@@ -192,18 +177,34 @@ def _is_precise(way: Way) -> bool:
 
 
 def _failures(way: Way) -> list[int]:
-    """The keyframes that the model misses widely, or by little less than it would with no frames."""
-    aligned, is_certain = way.aligned, len({len(each.events) for each in way.examples}) == 1
-    failed = []
-    for index, keyframe in enumerate(way.keyframes):
-        is_event = keyframe.name not in ("contact", "end")
-        if way.at_work[node := keyframe.node] and (is_certain or not is_event):
-            places, miss = aligned.positions[:, node], np.median(way.misses[:, node]) / aligned.size
-            blind = np.linalg.norm(places - aligned.mean(places), axis=1) / (1 - aligned.weights)
-            near = TOUCH if keyframe.name.startswith("grasp") else 2 * TOUCH
-            if miss > VISIT or (miss > near and PERHAPS * miss > np.median(blind) / aligned.size):
-                failed.append(index)
-    return failed
+    """The nodes of work, or of a stop amid it, that the model misses much as a blind one would."""
+    aligned, nodes = way.aligned, np.flatnonzero(way.at_work)
+    if len(way.examples) < 2:
+        return []
+    allowed = np.full(len(way.at_work), np.inf)
+    amid = (nodes[0] < aligned.stops) | (len(nodes) == 1)
+    allowed[aligned.stops[amid & (aligned.stops < nodes[-1])]] = VISIT
+    is_certain = len({len(each.events) for each in way.examples}) == 1
+    for keyframe in way.keyframes:
+        if way.at_work[keyframe.node] and (is_certain or keyframe.name in ("contact", "end")):
+            allowed[keyframe.node] = TOUCH if keyframe.name == "grasp" else 2 * TOUCH
+    blind = np.linalg.norm(aligned.positions - aligned.mean(aligned.positions), axis=2)
+    blind /= 1 - aligned.weights[:, None]
+    misses, blind = np.median([way.misses, blind], axis=1) / aligned.size
+    failed = (misses > allowed) & (PERHAPS * misses > blind) | way.at_work & (misses > VISIT)
+    return np.flatnonzero(failed).tolist()
+
+
+def _refusal(way: Way, node: int) -> HandholdError:
+    aligned, names = way.aligned, {keyframe.node: keyframe.name for keyframe in way.keyframes}
+    moment = names.get(node, f"stop at {aligned.mean(aligned.time)[node]:.1f} s")
+    miss = aligned.layout.length(float(np.median(way.misses[:, node])))
+    return HandholdError(
+        f"The takes fail the self-test: from the others, a take's {moment} is typically missed by "
+        f"{miss}. The poses of {listing(aligned.layout.objects)} do not say where the tool goes "
+        "there. Log the object that it goes to, in the tool's frame, and check that every take "
+        "shows the same job."
+    )
 
 
 def _outliers(way: Way) -> Mask:
