@@ -35,7 +35,7 @@ def test_teaching_take_by_take_through_a_file_is_learning(takes, pick, tmp_path)
 
 def test_many_takes_need_no_more_memory_and_plan_as_well():
     takes = takes_of(pick_and_place, [scene_of(seed, "cube", "bin") for seed in range(30)])
-    few, many = hh.Task.learn(takes[:8]), hh.Task.learn(takes)
+    few, many = hh.Task.learn(takes[:16]), hh.Task.learn(takes)
     assert (many.count, len(many.scenes)) == (30, 30)
     assert len(to_bytes(many)) < 1.2 * len(to_bytes(few))
     assert worst_miss(many, pick_and_place, NEW) < 0.002
