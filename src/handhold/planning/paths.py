@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from handhold.errors import Fix, HandholdError, Option
+from handhold.errors import HandholdError
 from handhold.motion import Motion
-from handhold.motion.stages import Stage
 from handhold.numerics import Array
 from handhold.planning.result import Plan
 from handhold.playback import offline
@@ -17,9 +16,10 @@ from handhold.playback.joint_commands import needs_approach
 from handhold.robot.limits import only
 from handhold.skill import Skill
 from handhold.task import Task
+from handhold.task.planning import repeated
 from handhold.values.channels import Posture
 from handhold.values.limits import Limits
-from handhold.values.obstacles import Obstacle, Obstacles
+from handhold.values.obstacles import Obstacle
 from handhold.values.trajectory import Trajectory
 
 
@@ -42,9 +42,9 @@ def path_of(
         skill = skill.plan(given.pop("at"), given.pop("start", None), given.pop("obstacles", ()))
         stages = skill.stages
         if "cycles" in given:
-            skill, stages = _repeated(skill, given.pop("cycles"), obstacles)
+            skill, stages = repeated(skill, given.pop("cycles"), obstacles)
     elif isinstance(skill, Motion) and stages and "cycles" in given:
-        stages = _repeated(skill, given["cycles"], ())[1]
+        stages = repeated(skill, given["cycles"], ())[1]
     played = skill.perform(limits=limits, **given)
     if not stages:
         return Plan(played, skill.channels, limits)
@@ -62,31 +62,6 @@ def on_channels(path: Plan, names: Sequence[str], start: Posture | None) -> Plan
         limits=only(path.limits, names),
         starts_in_place=not needs_approach(played.channels, start),
     )
-
-
-def _repeated(
-    motion: Motion, cycles: int, obstacles: Sequence[Obstacle]
-) -> tuple[Motion, tuple[Stage, ...]]:
-    """A task's motion with so many cycles, still clear of the obstacles, and its stages then."""
-    if not (old := motion.stretch):
-        raise HandholdError(
-            "This task has no rhythm: no part of it goes round and round in all of its takes.",
-            Fix("Show the cycle three times or more in each take, or leave out", Option("cycles")),
-        )
-    repeated = motion.repeat(cycles)
-    before = np.array([0, old.start, old.end, motion.duration])
-    clocks = before, before + (repeated.duration - motion.duration) * np.array([0, 0, 1, 1])
-    stages = tuple(
-        stage._replace(
-            begin=float(np.interp(stage.begin, *clocks)), end=float(np.interp(stage.end, *clocks))
-        )
-        for stage in motion.stages
-    )
-    if obstacles and repeated.steers_a_point:  # The mean lap may cut what each lap went round.
-        space = Obstacles.of(obstacles, repeated.channels)
-        if space.first_hit(repeated.trajectory().positions):
-            repeated = repeated.avoid(obstacles)
-    return repeated, stages
 
 
 def _as_given(trajectory: Trajectory, limits: Limits | None, options: Mapping[str, Any]) -> Plan:

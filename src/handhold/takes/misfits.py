@@ -61,7 +61,7 @@ def find_misfits(takes: Sequence[Trajectory], jury: Jury) -> dict[int, Review]:
     order, core = jury.typical_first(usable, len(usable) // 2 + 1)
     reviews = _outside(order[:core], order[core:], jury)
     group = [index for index in order if index not in reviews]
-    enough = max(min(FEWEST_TAKES, (len(group) + 1) // 2), 2)
+    enough = enough_for_a_way(len(group))
     left = jury.may_differ_from(group, [*reviews]) if len(reviews) >= enough else []
     while len(left) >= enough:
         first, *rest = jury.typical_first(left, enough)[0]
@@ -74,6 +74,11 @@ def find_misfits(takes: Sequence[Trajectory], jury: Jury) -> dict[int, Review]:
     if len(reviews) > max(len(usable) / 4, 1):  # The job varies, and the core does not show it.
         reviews = {i: review for i, review in reviews.items() if review.score > 2 * jury.threshold}
     return dict(sorted((unusable | reviews).items()))
+
+
+def enough_for_a_way(usual: int) -> int:
+    """How many takes must agree to show another way, beside so many of the usual one."""
+    return max(min(FEWEST_TAKES, (usual + 1) // 2), 2)
 
 
 def _outside(group: list[int], others: list[int], jury: Jury) -> dict[int, Review]:

@@ -113,7 +113,7 @@ class AlignedExamples(Frozen):
 
     @cached_property
     def moved(self) -> list[int]:
-        """The objects that the tool moves: they go some way, and it is near them as they set off."""
+        """The objects that the tool moves: they go some way, and set off when it is near."""
         furthest = self.travel.max(axis=1, keepdims=True)
         setting_off = np.maximum.accumulate(self.travel, axis=1) / (furthest + 1e-300)
         setting_off = (setting_off > 0.1) & (np.roll(setting_off, 1, axis=1) < 0.5)
@@ -250,7 +250,7 @@ def frames_of(scene: Array, start: Array) -> Array:
 
 
 def offsets_across(path: Array, places: Array) -> Array:
-    """From a (..., N, 3) path to aligned places, less what being a little early or late explains."""
+    """From a (..., N, 3) path to aligned places, less what being early or late explains."""
     steps, offsets = np.gradient(path, axis=-2), places - path
     ahead = (offsets * steps).sum(axis=-1) / (np.square(steps).sum(axis=-1) + 1e-300)
     return offsets - np.clip(ahead, -WINDOW / 2, WINDOW / 2)[..., None] * steps

@@ -13,7 +13,7 @@ from handhold.task.layout import Layout
 from handhold.task.order import Order, disputed_order, relabelled, reordered
 from handhold.task.rhythms import Cycle
 from handhold.task.symmetry import Facing, facings_of
-from handhold.task.tolerances import CLEARLY, EXACT, MOVED, PERHAPS
+from handhold.task.tolerances import CLEARLY, EXACT, PERHAPS
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +43,18 @@ class CanonicalForm(Frozen):
             yield replace(plain, cycle=cycle)
         yield plain
 
+    def with_orders(self, orders: Sequence[int]) -> Self:
+        """With these stated symmetries of the objects."""
+        pairs = zip(self.facings, orders, strict=True)
+        return replace(self, facings=tuple(replace(each, order=order) for each, order in pairs))
+
     def example(self, example: Example, layout: Layout) -> Example:
         """A take in this form."""
         if any(map(Facing.folds, self.facings, example.scene)):
             tool = layout.tool_poses(example.points)
             each = zip(self.facings, example.scene, example.final, strict=True)
-            scene, final = map(np.array, zip(*(f.in_take(*p, tool) for f, *p in each), strict=True))
+            poses = [facing.in_take(first, last, tool) for facing, first, last in each]
+            scene, final = np.swapaxes(poses, 0, 1)
             example = replace(example, scene=scene, final=final)
         if self.order:
             example = (relabelled if self.interchangeable else reordered)(
@@ -87,16 +93,11 @@ class CanonicalForm(Frozen):
 
 
 def _settling(examples: Sequence[Example], size: float) -> Array:
-    """(objects, 3) the shift from the first sighting to the rest, if it is the same in every take.
-
-    An old pose may be as far from the rest each time, but it does not move with the rest's place.
-    """
-    rests = np.array([example.scene[:, :3] for example in examples])
-    shifts = rests - [example.first for example in examples]
-    usual, scatter = shifts.mean(axis=0), shifts.std(axis=0)
+    """(objects, 3) the shift from the first sighting to the rest, if most takes agree on it."""
+    shifts = np.array([example.scene[:, :3] - example.first for example in examples])
+    usual = np.median(shifts, axis=0)
+    scatter = np.median(np.abs(shifts - usual), axis=0)
     usual *= np.abs(usual) > np.maximum(CLEARLY * scatter, EXACT * size)
-    scatter, spread = np.linalg.norm([scatter, rests.std(axis=0)], axis=2)
-    is_steady = PERHAPS * scatter < np.linalg.norm(usual, axis=1)
-    is_fall = ~usual[:, :2].any(axis=1) & (scatter < MOVED * size)
-    follows = CLEARLY * (scatter + EXACT * size) < spread
-    return usual * (is_steady & (is_fall | follows))[:, None] * (len(examples) > 1)
+    return (
+        usual * (PERHAPS * np.linalg.norm(scatter, axis=1) < np.linalg.norm(usual, axis=1))[:, None]
+    )

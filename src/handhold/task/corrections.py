@@ -103,7 +103,7 @@ def corrected(tool: Array, way: Way, scene: Array, corrections: Sequence[Correct
                 )
                 for i, k in enumerate(way.keyframes)
             ]
-            shifts += np.outer(shares @ together, shift)
+            shifts += np.outer(shares @ np.array(together), shift)
     turned = quaternions.multiply(quaternions.from_vector(shifts[:, 3:]), tool[:, 3:])
     return np.hstack([tool[:, :3] + shifts[:, :3], turned])
 

@@ -1,4 +1,4 @@
-"""A take as a task remembers it: a short path, with the scene that it fits and what it did there."""
+"""A take as a task remembers it: a short path, with its scene and its outcome."""
 
 from dataclasses import dataclass, replace
 from statistics import median
@@ -15,7 +15,7 @@ from handhold.takes.events import Event, events_along
 from handhold.takes.judging import FEWEST_NODES
 from handhold.takes.preparation import Prepared, prepare
 from handhold.task.layout import Layout
-from handhold.task.tolerances import LEVER
+from handhold.task.tolerances import LEVER, TOUCH
 from handhold.task.tracks import ToolPath, Track
 from handhold.values.checks import positive, shaped
 from handhold.values.trajectory import Trajectory
@@ -96,6 +96,8 @@ def example_of(take: Trajectory, layout: Layout, first: Example | None) -> tuple
             poses = _poses_at_events(prepared, layout, events)
             tracks = [Track(pose[:3], pose, np.zeros((len(time), 3)), pose) for pose in poses]
     firsts, scene, moves, final = map(np.array, zip(*tracks, strict=True))
+    if len(laps) and _drives(laps, time, moves, events, size_of(layout.tool_poses(points))):
+        laps = laps[:0]
     example = Example("", 1, time, points, events, laps, firsts, scene, moves.swapaxes(0, 1), final)
     return example, layout.with_coordinates(prepared.coordinates)
 
@@ -118,6 +120,13 @@ def _laps(prepared: Prepared, events: tuple[Event, ...]) -> Array:
     if not laps or any(laps.time[0] < event.time < laps.time[-1] for event in events):
         return np.empty((0, 2))
     return np.column_stack([laps.time, laps.phase - laps.phase[0]])
+
+
+def _drives(laps: Array, time: Array, moves: Array, events: tuple[Event, ...], size: float) -> bool:
+    """Whether the laps work some object along, as a jack's do. Then their number is no choice."""
+    ends = interpolate(time, moves.swapaxes(0, 1), laps[[0, -1], 0])
+    holds = [event.closes for event in events if event.time < laps[0, 0]][-1:] == [True]
+    return not holds and bool(np.linalg.norm(ends[1] - ends[0], axis=1).max() > TOUCH * size)
 
 
 def _node_times(prepared: Prepared, layout: Layout, laps: float) -> Array:

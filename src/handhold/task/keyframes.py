@@ -214,7 +214,7 @@ class Evidence:
     def via_point(
         self, keyframes: Sequence[Keyframe], shares: Array, free: Mask, needed: float
     ) -> Keyframe | None:
-        """A `free` node where the examples agree in some frame far better than the others explain."""
+        """A `free` node at which some frame does far better than those of the keyframes."""
         if len(self.aligned.weights) < 3:
             return None
         positions = self.aligned.positions

@@ -7,6 +7,7 @@ part has a place of its own, and then the pieces of the take are put in another 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -50,7 +51,7 @@ def pieces_of(example: Example, layout: Layout) -> list[Piece]:
 
 
 def disputed_order(examples: Sequence[Example], layout: Layout) -> Order:
-    """The commonest order, if some takes handle the same parts in another. Otherwise it is empty."""
+    """The commonest order, if some takes handle the same parts in another. If not, empty."""
     if len(layout.objects) < 2 or not layout.tracked:
         return ()
     orders = Counter(_order(pieces_of(example, layout)) for example in examples)
@@ -76,7 +77,7 @@ def reordered(example: Example, order: Order, layout: Layout) -> Example:
         return example
     tool = layout.tool_poses(example.points)[:, :3]
     cuts, left = _cuts(pieces, tool), list(range(len(pieces)))
-    spans = list(zip(cuts[:-1], cuts[1:], strict=True))  # A move, a piece, a move and so on.
+    spans = list(pairwise(cuts))  # A move, a piece, a move and so on.
     moves, shown = spans[::2], spans[1::2]
     for turn, part in enumerate(order):
         index = next(each for each in left if pieces[each].part == part)

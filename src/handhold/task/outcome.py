@@ -62,7 +62,7 @@ class Goal(Frozen):
         beside = "" if other in (None, self.part) else f", relative to {layout.objects[other or 0]}"
         yield Finding(0.0, f"{name} is left as in the takes")
         for axes in (slice(0, 3), slice(2, 3)) if self.is_placed else ():  # Heights vary less.
-            miss = np.linalg.norm(pose[axes] - self.shown[:, axes].mean(axis=0))
+            miss = math.dist(pose[axes], self.shown[:, axes].mean(axis=0))
             allowed = allowance(self.shown[:, axes].var(axis=0).sum(), way.leeway, count)
             words = f"{name} is left {layout.length(miss)} from where the takes leave it{beside}"
             yield Finding(miss / math.sqrt(allowed), words)
@@ -78,7 +78,7 @@ class Goal(Frozen):
 def is_achieved(
     ways: Sequence[Way], form: CanonicalForm, scene: Array, before: Array | None
 ) -> bool:
-    """Whether (objects, 7) poses meet all goals of some way, with the parts in any of their roles."""
+    """Whether (objects, 7) poses meet all goals of some way, with the parts in any roles."""
     scene, options = form.scene(scene), [goals_of(way, before is not None) for way in ways]
 
     def holds(goals: list[Goal], scene: Array, before: Array) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from handhold.coordinates.coordinates import Coordinates
-from handhold.errors import LimitError
+from handhold.errors import Fix, HandholdError, LimitError, Option
 from handhold.motion import Motion
 from handhold.motion.compose.avoidance import avoided
 from handhold.motion.moments import Moments
@@ -109,6 +109,31 @@ def planned_path(
     points = points[nodes]
     points[1:, layout.joints[0]] = joints[1:]
     return Path(time if table.is_left else way.clock(layout.tool_poses(points)), points, nodes)
+
+
+def repeated(
+    motion: Motion, cycles: int, obstacles: Sequence[Obstacle]
+) -> tuple[Motion, tuple[Stage, ...]]:
+    """A task's motion with so many cycles, still clear of the obstacles, and its stages then."""
+    if not (old := motion.stretch):
+        raise HandholdError(
+            "This task has no rhythm: no part of it goes round and round in all of its takes.",
+            Fix("Show the cycle three times or more in each take, or leave out", Option("cycles")),
+        )
+    longer = motion.repeat(cycles)
+    before = np.array([0, old.start, old.end, motion.duration])
+    clocks = before, before + (longer.duration - motion.duration) * np.array([0, 0, 1, 1])
+    stages = tuple(
+        stage._replace(
+            begin=float(np.interp(stage.begin, *clocks)), end=float(np.interp(stage.end, *clocks))
+        )
+        for stage in motion.stages
+    )
+    if obstacles and longer.steers_a_point:  # The mean lap may cut what each lap went round.
+        space = Obstacles.of(obstacles, longer.channels)
+        if space.first_hit(longer.trajectory().positions):
+            longer = longer.avoid(obstacles)
+    return longer, stages
 
 
 def _as_motion(way: Way, path: Path, start: Array) -> Motion:

@@ -10,6 +10,7 @@ import numpy as np
 
 from handhold.errors import LimitError
 from handhold.numerics import Array, Frozen, Mask, frozen, quaternions
+from handhold.takes.ways import MISFITS
 from handhold.task.canonical import CanonicalForm
 from handhold.task.layout import Layout, SceneLike
 from handhold.task.planning import planned_path
@@ -19,6 +20,7 @@ from handhold.task.way import Way
 
 MARGIN = 0.15  # Of the size: how far an object may be from a place, on the word of one take.
 GAPS = 2.5  # How far it may be beyond the places of several, in the mean gaps between them.
+FURTHEST = 0.4  # Of the size, however sure the model is: nobody knows where the table ends.
 TURN, TILT = math.radians(45), math.radians(15)  # How far from an orientation that was shown.
 CROWDING = 0.5  # Of the least that was shown: how close together two objects may be.
 
@@ -158,7 +160,7 @@ class Region(Frozen):
         ranges = np.ptp(along(self.scenes[..., :3]), axis=0)
         # That the plans follow an object is not shown for one direction over the table alone.
         ranges[:, : len(ANGLES)] = ranges[:, : len(ANGLES)].max(axis=1, keepdims=True)
-        return self._trust * (least + self._beyond * ranges)
+        return self._trust * np.minimum(least + self._beyond * ranges, FURTHEST * self.size)
 
     @cached_property
     def _tilts(self) -> Array:
@@ -187,11 +189,20 @@ def nearest_first(ways: Sequence[Way], poses: Array) -> list[Way]:
 
     Ways whose takes had scenes about as near as the nearest keep their order, most taught first.
     """
-    if len(ways) == 1:
-        return list(ways)
     scenes = [np.array([each.scene for each in way.examples]) for way in ways]
+    if len(ways) == 1 or not _scene_decides(ways, scenes):
+        return list(ways)
     apart = [
         max(scene_distances(way, shown, poses[None]).min() for way in ways) for shown in scenes
     ]
     near = min(apart) + MARGIN * ways[0].aligned.size
     return [ways[i] for i in sorted(range(len(ways)), key=lambda i: max(apart[i], near))]
+
+
+def _scene_decides(ways: Sequence[Way], scenes: Sequence[Array]) -> bool:
+    """Whether nearly every take went the way of the take whose scene was nearest to its own."""
+    labels = np.repeat(np.arange(len(ways)), [len(each) for each in scenes])
+    apart = np.max([scene_distances(way, np.concatenate(scenes)) for way in ways], axis=0)
+    np.fill_diagonal(apart, np.inf)
+    wrong = (labels[apart.argmin(axis=1)] != labels) & (np.bincount(labels)[labels] > 1)
+    return bool(wrong.mean() <= MISFITS)

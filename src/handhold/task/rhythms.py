@@ -69,7 +69,7 @@ class Cycle(Frozen):
         return next(cycle for cycle, cost in zip(cycles, costs, strict=True) if cost <= enough)
 
     def example(self, example: Example, layout: Layout) -> Example:
-        """A take with these laps at an even tempo. Its leads are bent to where they begin and end."""
+        """A take with these laps at an even tempo, and its leads bent to meet them."""
         times, period = example.laps[:, 0], np.divide(*np.ptp(example.laps, axis=0))
         shift = self._misses(_in_axes(_mean_lap(example, layout), example, self.part)).argmin()
         start = (shift / PHASES + 0.5) % 1 - 0.5
@@ -157,7 +157,7 @@ def _periods(example: Example, phases: Array) -> Array:
 
 
 def _fading(lead: Array, size: float, is_free: bool) -> Array:
-    """(n,) from 1 along a lead's (n, 3) places, to 0 at its far end unless that is a mere retreat."""
+    """(n,) from 1 to 0 along a lead's (n, 3) places. A mere retreat stays at 1."""
     gone = np.maximum(arc_length(lead), 1e-12) if len(lead) else np.zeros(1)
     if is_free and gone[-1] < REACH * size:
         return np.ones(len(lead))

@@ -15,6 +15,7 @@ from handhold.errors import HandholdError, listing
 from handhold.numerics import Array, Frozen, Mask
 from handhold.skill import Review
 from handhold.takes.judging import FEWEST_TAKES, HESITANT, PLACE_LEEWAY, TURN_LEEWAY, verdict
+from handhold.takes.misfits import enough_for_a_way
 from handhold.task.canonical import CanonicalForm
 from handhold.task.checks import check_takes
 from handhold.task.examples import Example
@@ -142,13 +143,13 @@ class Model(Frozen):
         return None
 
     def _suspects(self, examples: list[Example]) -> Iterator[list[Example]]:
-        """Sets of takes that stand out. A take that grips twice may make good ones stand out too."""
+        """Sets of takes that stand out. One that grips twice may make good ones do so too."""
         main, usual = self.ways[0], usual_events(examples)
         yield [each for each in examples if len(each.events) not in usual]
         sure = {
             example.name
             for way in self.ways
-            if way is main or (way.count > 1 and not _failures(way))
+            if way is main or (way.count >= enough_for_a_way(main.count) and not _failures(way))
             for example, stands_out in zip(way.examples, _outliers(way), strict=True)
             if not stands_out
         }
@@ -158,7 +159,7 @@ class Model(Frozen):
 
 
 def _is_clumsier(example: Example, other: Example, way: Way) -> bool:
-    """Whether it grips more often and takes much longer than the other, to move the same objects."""
+    """Whether it needs more grasps and far longer than the other, to move the same objects."""
     if len(example.events) <= len(other.events) or example.time[-1] < HESITANT * other.time[-1]:
         return False
     ours, theirs = (

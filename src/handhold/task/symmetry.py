@@ -38,7 +38,7 @@ class Facing(Frozen):
 
     def folds(self, pose: Array) -> bool:
         """Whether a take with this (7,) pose might have to be put in another frame."""
-        return self.order > 1 or (self.level and up(pose[3:]) @ self._up <= LEVEL)
+        return self.order > 1 or (self.level and bool(up(pose[3:]) @ self._up <= LEVEL))
 
     def in_take(self, pose: Array, final: Array, tool: Array) -> tuple[Array, Array]:
         """Its first and last pose, in the frame in which the tool meets it most as usual."""
@@ -56,7 +56,7 @@ class Facing(Frozen):
         return turns[misses.argmin()]
 
     def in_scene(self, pose: Array) -> Array:
-        """Its (7,) pose with any known flip undone, and turned as near as it can be to the usual."""
+        """Its (7,) pose with any known flip undone, and turned as near as can be to the usual."""
         if self.order == 1 and not len(self.flips):
             return pose
         turns = self._righting(pose[3:], self.flips)

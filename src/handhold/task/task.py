@@ -23,7 +23,7 @@ from handhold.task.layout import Layout, SceneLike
 from handhold.task.memory import Taught
 from handhold.task.misfits import find_misfits
 from handhold.task.outcome import is_achieved
-from handhold.task.planning import best_motion
+from handhold.task.planning import best_motion, repeated
 from handhold.task.region import Region, nearest_first
 from handhold.task.self_test import Model, Result
 from handhold.task.storage import model_state, stored_model
@@ -145,9 +145,9 @@ class Task(Skill):
     def with_symmetry(self, symmetry: Mapping[str, int]) -> Self:
         """This task with the `symmetry` of `learn`, for its plans and for the takes to come."""
         layout = replace(self._layout, symmetry=orders_of(symmetry, self.objects))
-        if layout.symmetry == self._layout.symmetry:
-            return self
-        return self._refitted(replace(self._taught, layout=layout))
+        task, form = self._with_layout(layout, slice(None)), self._model.form
+        model = replace(task._model, form=form.with_orders(layout.symmetry))
+        return type(self)(task._taught, model, self._corrections)
 
     def plan(
         self, scene: SceneLike, start: Posture | None = None, obstacles: Iterable[Obstacle] = ()
@@ -220,9 +220,10 @@ class Task(Skill):
                 f"A task needs to know where its objects are: {listing(self.objects)}.",
                 Fix("Give each, as in", example),
             )
-        return self.plan(at, start, obstacles).perform(
-            rate, limits, duration=duration, cycles=cycles
-        )
+        motion = self.plan(at, start, obstacles := tuple(obstacles))
+        if cycles is not None:
+            motion = repeated(motion, cycles, obstacles)[0]
+        return motion.trajectory(rate, duration, limits)
 
     def episodes(
         self,
@@ -265,7 +266,7 @@ class Task(Skill):
 
     @property
     def self_test(self) -> tuple[Result, ...]:
-        """For each `take`, its `error` as the others predict it, and why it is `left_out` if it is."""
+        """For each `take`, its `error` as the others predict it, and why it is `left_out`."""
         return self._model.results(self.takes)
 
     @property
@@ -341,12 +342,15 @@ class Task(Skill):
 
     def _refitted(self, taught: Taught) -> Self:
         """The task of other takes, in which the corrections still hold."""
-        task, kept = self._fitted(taught, self._model.left_out), []
+        task = self._fitted(taught, self._model.left_out)
+        kept: list[Correction] = []
         for each in self._corrections:
             try:
                 kept.append(solved(each, kept, task._layout, task._plan))
-            except HandholdError as error:
-                logger.warning("A correction of the %s is dropped: %s", each.stage, error)
+            except HandholdError:
+                logger.warning(
+                    "A correction of the %s is dropped, since no plan passes it.", each.stage
+                )
         return type(self)(task._taught, task._model, kept)
 
     @cached_property

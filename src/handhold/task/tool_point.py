@@ -22,4 +22,5 @@ def fit_tool_point(rotations: Array, places: Array, weights: Array) -> tuple[Arr
     own = (weights / (1 - weights)).reshape(-1, *[1] * right.ndim)
     others = np.linalg.solve(normal - own * squares, own * products - right)
     misses = np.square(places + rotations @ others).sum(axis=(-2, -1))
-    return -np.linalg.solve(normal, right)[..., 0], np.tensordot(weights, misses, 1)
+    point = -np.linalg.solve(normal, right)[..., 0].astype(float)
+    return point, np.tensordot(weights, misses, 1)

@@ -25,7 +25,7 @@ from handhold.values.scene import Scene, resting_pose, sightings
 class Track(NamedTuple):
     """One object through a take."""
 
-    first: Array  # (3,) where the tracker first gave it.
+    first: Array  # (3,) where it was first seen, perhaps before it settled.
     rest: Array  # (7,) its pose when the tool came to it.
     moves: Array  # (N, 3) from there to where it is at each node.
     final: Array  # (7,) the pose in which it was left.
@@ -54,11 +54,12 @@ class ToolPath(Frozen):
             return Track(pose[:3], pose, np.zeros(self.places.shape), pose)
         places = read(rows)[:, :3]
         first, places = places[0], _despiked(places)
-        fresh = self._first_fresh(time, places)
+        if (fresh := self._first_fresh(time, places)) > 1:  # An old pose, and no mere first row.
+            first = places[fresh]
         time, rows, places = time[fresh:], rows[fresh:], places[fresh:]
         self._check_seen(time[0], places[0], name)
 
-        untouched = max(time.searchsorted(self._arrival(time, places)), 1)
+        untouched = max(int(time.searchsorted(self._arrival(time, places))), 1)
         settled, left = untouched // 3, min(time.searchsorted(self.time[-2]), len(time) - 1)
         rest, final = read(
             np.array(

@@ -93,7 +93,7 @@ class Way(Frozen):
     def misses(self) -> Array:
         """(K, N) how far the other examples' model is from each, in its own scene.
 
-        A mean that leaves one out is further from it by a known factor, so nothing is fitted anew.
+        A mean that leaves one out is further from it by a known factor, so nothing is refitted.
         """
         spare = 1 - self.aligned.weights[:, None] if len(self.examples) > 1 else np.inf
         return frozen(np.linalg.norm(self.residuals, axis=2) / spare)
@@ -105,7 +105,7 @@ class Way(Frozen):
 
     @cached_property
     def at_work(self) -> Mask:
-        """(N,) the nodes at which it matters where the tool is: not a lift, via point or retreat."""
+        """(N,) the nodes at which the tool works: not a lift, a via point or a retreat."""
         aligned, working = self.aligned, np.zeros(self.expected.shape[1], dtype=bool)
         *_, before, end = self.keyframes
         for each in self.keyframes[1:-1]:
