@@ -39,13 +39,14 @@ def test_suggested_scenes_lie_in_the_workspace_and_cover_more_of_it_than_random_
         return np.mean([task.region().contains(given(random_scene(rng))) for _ in range(100)])
 
     rng, first = np.random.default_rng(0), random_scene(np.random.default_rng(1))
-    suggested = hh.Task.learn(take_of(pick_and_place(first), first)).suggest(5, WORKSPACE)
+    suggested = hh.Task.learn(take_of(pick_and_place(first), first)).suggest(2, WORKSPACE)
     for name, (low, high) in WORKSPACE.items():
         places = np.array([scene[name][:2] for scene in suggested])
         assert (places.clip(low, high) == places).all()
     suggested = [{n: np.append(pose[:3], 0) for n, pose in scene.items()} for scene in suggested]
     assert covered([first, *suggested]) > 0.9
-    assert covered([first, *(random_scene(rng) for _ in range(5))]) < 0.7
+    by_chance = [covered([first, random_scene(rng), random_scene(rng)]) for _ in range(4)]
+    assert np.mean(by_chance) < 0.8
 
 
 def test_a_suggestion_is_outside_the_region_and_keeps_the_objects_apart(pick):
