@@ -74,7 +74,8 @@ def _progress(aligned: AlignedExamples, a: Keyframe, b: Keyframe, arc: Arc | Non
 
     def between(first: int, last: int) -> Array:
         done = (gone - gone[first]) / (gone[last] - gone[first])
-        return np.interp(done, [PLATEAU * (a.node > 0), 1 - PLATEAU], [0, 1])
+        done = np.interp(done, [PLATEAU * (a.node > 0), 1 - PLATEAU], [0, 1])
+        return _rounded(done) / (_rounded(done) + _rounded(1 - done))
 
     done = between(0, -1)
     if len(paths) < 3 or (a.frame == b.frame and a.grasp == b.grasp) or len(gone) <= 2 * WINDOW:
@@ -88,6 +89,11 @@ def _progress(aligned: AlignedExamples, a: Keyframe, b: Keyframe, arc: Arc | Non
     first = np.flatnonzero(stays).max(initial=0)
     last = np.flatnonzero(arrived).min(initial=len(gone) - 1)
     return between(first, last) if first + WINDOW <= last else done
+
+
+def _rounded(ramp: Array) -> Array:
+    """A ramp from 0 that sets off gently, since a corner in the schedule jolts the tool."""
+    return ramp**2 / (ramp + PLATEAU)
 
 
 def _travel(aligned: AlignedExamples, paths: Array, leaves: bool) -> Array:

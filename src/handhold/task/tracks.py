@@ -88,11 +88,15 @@ class ToolPath(Frozen):
 
     def _first_fresh(self, time: Array, places: Array) -> int:
         """The first sighting after the jumps that the tool cannot have caused."""
-        fresh = 0
-        for row in self._jumps(places):
+        fresh, jumps = 0, self._jumps(places)
+        for row in jumps:
             node, apart = self._nodes(time[row + 1]), self._distances(places[row]) / self.size
             gripped = apart[self._grasps[self._grasps <= node]] < REACH
-            if gripped.any() or (apart[1:node] < VISIT).any():
+            goes_on = (
+                row + 1 in jumps
+                or np.ptp(places[fresh : row + 1], axis=0).max() > TOUCH * self.size
+            )
+            if goes_on or gripped.any() or (apart[1:node] < VISIT).any():
                 break
             fresh = row + 1
         return fresh
@@ -125,6 +129,8 @@ class ToolPath(Frozen):
             since, until = self._nodes(
                 time[[np.flatnonzero(elsewhere).max(initial=-1) + 1, row + 1]]
             )
+            if until - since <= 2:  # It is only fast.
+                continue
             nodes = self._grasps[(since <= self._grasps) & (self._grasps < until)]
             nodes = nodes if len(nodes) else np.arange(since, until + 1)
             taken = nodes[self._distances(places[row])[nodes].argmin()]
