@@ -1,5 +1,6 @@
 """What a task keeps of its takes: some of them whole, and the scenes of many more."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import PurePath
@@ -11,6 +12,7 @@ from handhold.errors import HandholdError, unknown
 from handhold.numerics import Array, Frozen
 from handhold.numerics.distances import square_distances
 from handhold.skill import State
+from handhold.takes.judging import FEWEST_TAKES
 from handhold.task.examples import Example, example_of, size_of
 from handhold.task.layout import Layout
 from handhold.task.tolerances import LEVER
@@ -39,21 +41,28 @@ class Taught(Frozen):
     def names(self) -> tuple[str, ...]:
         return tuple(example.name for example in self.examples)
 
-    def with_take(self, take: Trajectory) -> Self:
-        example, layout = example_of(take, self.layout, self.examples[0] if self.examples else None)
-        return replace(self, layout=layout).with_example(replace(example, name=self.name_for(take)))
+    def with_take(self, take: Trajectory, bad: Sequence[str]) -> Self:
+        """With one more. If room is needed, the oldest of the takes that are named `bad` goes.
 
-    def with_example(self, example: Example) -> Self:
+        The last few of them stay, since they may turn out to be another way.
+        """
+        example, layout = example_of(take, self.layout, self.examples[0])
+        is_full = len(self.examples) == MOST_EXAMPLES and len(bad) >= FEWEST_TAKES
+        taught = self.without(bad[0]) if is_full else self
+        return replace(taught, layout=layout, count=self.count).with_example(example, take.source)
+
+    def with_example(self, example: Example, source: str | None) -> Self:
+        example = replace(example, name=self.name_for(source))
         scenes = _bounded_scenes(np.concatenate([self.scenes, example.scene[None]]))
         examples = _bounded_examples((*self.examples, example), self.layout)
         return type(self)(self.layout, examples, scenes, self.count + 1)
 
-    def name_for(self, take: Trajectory) -> str:
+    def name_for(self, source: str | None) -> str:
         """Its file's name, or else its number, and unlike that of any take that is held."""
-        if not take.source:
+        if not source:
             names = (f"take {number}" for number in count(self.count + 1))
             return next(name for name in names if name not in self.names)
-        own = PurePath(take.source).name
+        own = PurePath(source).name
         others = (f"{own} ({number})" for number in count(2))
         return next(name for name in chain([own], others) if name not in self.names)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -101,6 +102,7 @@ def is_achieved(
     )
 
 
+@lru_cache(maxsize=8)  # Each take that is reviewed asks again.
 def goals_of(way: Way, knows_start: bool) -> list[Goal]:
     """A goal for each object that the takes move or turn.
 

@@ -4,7 +4,7 @@ It chooses the takes' canonical form, names the takes that do not belong, and re
 cannot do what it was shown.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple, Self
@@ -12,18 +12,19 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from handhold.errors import HandholdError, listing
-from handhold.numerics import Array, Frozen, Mask
+from handhold.numerics import Array, Frozen
 from handhold.skill import Review
-from handhold.takes.judging import FEWEST_TAKES, HESITANT, PLACE_LEEWAY, TURN_LEEWAY, verdict
+from handhold.takes.judging import FEWEST_TAKES, verdict
 from handhold.takes.misfits import enough_for_a_way
+from handhold.task.alignment import START, WORLD
 from handhold.task.canonical import CanonicalForm
 from handhold.task.checks import check_takes
 from handhold.task.examples import Example
 from handhold.task.layout import Layout
 from handhold.task.memory import Taught
 from handhold.task.order import disputed_order
-from handhold.task.outcome import goals_of
-from handhold.task.review import Comparison, compared, usual_events
+from handhold.task.outliers import fumbles_among, suspects_among
+from handhold.task.review import Comparison, compared
 from handhold.task.tolerances import CLEARLY, PERHAPS, PRECISE, TOUCH, VISIT
 from handhold.task.way import Way, fit_ways
 
@@ -100,7 +101,8 @@ class Model(Frozen):
                 break
         costs = [_cost(way) for _, way in tried]
         form, whole = tried[int(np.argmax(np.array(costs) <= PERHAPS * min(costs)))]
-        return cls(form, fit_ways(whole))
+        main, *others = fit_ways(whole)
+        return cls(form, (main, *(way for way in others if _is_credible(way, main))))
 
     def _errors(self) -> dict[str, float | None]:
         return {
@@ -115,7 +117,7 @@ class Model(Frozen):
         return Result(
             example.name,
             error,
-            "No other take goes its way." if review.consistent else review.reason,
+            "Too few other takes go its way." if review.consistent else review.reason,
         )
 
     def _without_worst(
@@ -125,15 +127,18 @@ class Model(Frozen):
 
         Fewer than the `majority` may be left only beside fumbles that have the same outcome.
         """
-        layout = self.ways[0].aligned.layout
-        main = self.ways[0]
-        fumbles = [e for e in examples if sum(_is_clumsier(e, o, main) for o in examples) > 1]
-        for suspects in chain([fumbles], self._suspects(examples)):
-            if not 0 < len(suspects) <= len(examples) - (2 if suspects is fumbles else majority):
+        main, layout = self.ways[0], self.ways[0].aligned.layout
+        fumbles, tried = fumbles_among(examples, main.aligned.size), []
+        is_lost = len(examples) > FEWEST_TAKES and _failures(main)  # Then any take may be why.
+        each_alone = ([each] for each in examples if is_lost)
+        for suspects in chain([fumbles], suspects_among(examples, self.ways), each_alone):
+            most = len(examples) - (2 if suspects is fumbles else majority)
+            if suspects in tried or not 0 < len(suspects) <= most:
                 continue
+            tried.append(suspects)
             rest = self._of_all([each for each in examples if each not in suspects], layout)
             # One that does the job in a manner of its own stays, unless it spoils the rest.
-            spoils = _cost(self.ways[0]) > PERHAPS * _cost(rest.ways[0])
+            spoils = _cost(main) > PERHAPS * _cost(rest.ways[0])
             found = dict(zip(suspects, map(rest.compare, suspects), strict=True))
             bad = [e for e, c in found.items() if (c.score if spoils else c.work) > BAD]
             kept = [each for each in examples if each not in bad]
@@ -142,30 +147,13 @@ class Model(Frozen):
                 return rest if bad == suspects else self._of_all(kept, layout), kept
         return None
 
-    def _suspects(self, examples: list[Example]) -> Iterator[list[Example]]:
-        """Sets of takes that stand out. One that grips twice may make good ones do so too."""
-        main, usual = self.ways[0], usual_events(examples)
-        yield [each for each in examples if len(each.events) not in usual]
-        sure = {
-            example.name
-            for way in self.ways
-            if way is main or (way.count >= enough_for_a_way(main.count) and not _failures(way))
-            for example, stands_out in zip(way.examples, _outliers(way), strict=True)
-            if not stands_out
-        }
-        yield [each for each in examples if each.name not in sure]
-        if _failures(main):
-            yield [e for e in examples if e.name == main.examples[main.errors.argmax()].name]
 
-
-def _is_clumsier(example: Example, other: Example, way: Way) -> bool:
-    """Whether it needs more grasps and far longer than the other, to move the same objects."""
-    if len(example.events) <= len(other.events) or example.time[-1] < HESITANT * other.time[-1]:
-        return False
-    ours, theirs = (
-        np.linalg.norm(e.moves[-1], axis=1) > VISIT * way.aligned.size / 2 for e in (example, other)
-    )
-    return bool(ours.any() and (ours == theirs).all())
+def _is_credible(way: Way, main: Way) -> bool:
+    """Whether a rarer way has enough takes, which predict each other about as well as the usual."""
+    if main.count == 1:
+        return True
+    allowed = CLEARLY * np.median(main.errors) + main.leeway
+    return way.count >= enough_for_a_way(main.count) and bool(np.median(way.errors) < allowed)
 
 
 def _cost(way: Way) -> float:
@@ -189,7 +177,13 @@ def _failures(way: Way) -> list[int]:
     is_certain = len({len(each.events) for each in way.examples}) == 1
     for keyframe in way.keyframes:
         if way.at_work[keyframe.node] and (is_certain or keyframe.name in ("contact", "end")):
-            allowed[keyframe.node] = TOUCH if keyframe.name == "grasp" else 2 * TOUCH
+            # A part may be dropped anywhere in a large bin, if that is logged.
+            is_loose = keyframe.name != "grasp" and keyframe.frame not in (
+                WORLD,
+                START,
+                keyframe.held,
+            )
+            allowed[keyframe.node] = 2 * TOUCH if is_loose else TOUCH
     blind = np.linalg.norm(aligned.positions - aligned.mean(aligned.positions), axis=2)
     blind /= 1 - aligned.weights[:, None]
     misses, blind = np.median([way.misses, blind], axis=1) / aligned.size
@@ -207,20 +201,3 @@ def _refusal(way: Way, node: int) -> HandholdError:
         "there. Log the object that it goes to, in the tool's frame, and check that every take "
         "shows the same job."
     )
-
-
-def _outliers(way: Way) -> Mask:
-    """(K,) the examples that lie far from the median one, in path, orientation or outcome."""
-    aligned = way.aligned
-    if len(way.examples) < FEWEST_TAKES:
-        return np.zeros(len(way.examples), dtype=bool)
-
-    def far(residuals: Array, leeway: Array | float) -> Mask:
-        apart = np.linalg.norm(residuals - np.median(residuals, axis=0), axis=-1)
-        return (apart > np.hypot(CLEARLY * np.median(apart, axis=0), leeway)).any(axis=1)
-
-    leeway = np.where(way.at_work, way.leeway, PLACE_LEEWAY * aligned.size)
-    found = far(way.residuals, leeway) | far(way.angles[..., None], TURN_LEEWAY)
-    for goal in goals_of(way, knows_start=True):
-        found |= goal.is_tracked & far(goal.shown[:, None, :3], way.leeway)
-    return found

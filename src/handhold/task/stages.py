@@ -93,7 +93,7 @@ def _progress(aligned: AlignedExamples, a: Keyframe, b: Keyframe, arc: Arc | Non
 
 def _rounded(ramp: Array) -> Array:
     """A ramp from 0 that sets off gently, since a corner in the schedule jolts the tool."""
-    return ramp**2 / (ramp + PLATEAU)
+    return ramp**2 / (ramp + PLATEAU / 2)
 
 
 def _travel(aligned: AlignedExamples, paths: Array, leaves: bool) -> Array:

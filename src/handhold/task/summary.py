@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from handhold.errors import listing
 from handhold.numerics import Array
 from handhold.skill import Summary
-from handhold.task.corrections import Correction
 from handhold.task.region import Region
 from handhold.task.self_test import Result
+from handhold.task.tolerances import MOVED
 
 
 def remarks_on(region: Region, count: int, results: Sequence[Result]) -> tuple[str, ...]:
@@ -15,6 +17,9 @@ def remarks_on(region: Region, count: int, results: Sequence[Result]) -> tuple[s
     ways, said = len(region.ways), []
     if count == 1:
         said.append("From one take, the object that is nearest to the tool is taken to matter.")
+    if (error := float(np.median(region.ways[0].errors))) > MOVED * region.size:
+        miss = region.layout.length(error)
+        said.append(f"The takes predict each other only to {miss}, and plans may miss by as much.")
     if ways > 1:
         said.append(f"The takes show {ways} ways. A plan takes the one that suits its scene.")
     if idle := [n for i, n in enumerate(region.layout.objects) if i not in region.relevant]:
@@ -26,7 +31,6 @@ def remarks_on(region: Region, count: int, results: Sequence[Result]) -> tuple[s
 def summary_of(
     region: Region,
     results: Sequence[Result],
-    corrections: Sequence[Correction],
     start: Array,
     postures: Array,
 ) -> Summary:
@@ -41,7 +45,6 @@ def summary_of(
             "stages": [stage._asdict() for stage in stages],
             "ways": len(region.ways),
             "self_test": [each._asdict() for each in results],
-            "corrections": [each.stage for each in corrections],
         },
         figures={
             "objects that matter": listing(relevant) or "none",

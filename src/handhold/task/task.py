@@ -17,11 +17,11 @@ from handhold.numerics import Array, Indices, frozen
 from handhold.robot import load_robot
 from handhold.skill import Review, Skill, State, Summary, check_take, take_list
 from handhold.task.checks import SceneCheck
-from handhold.task.corrections import Correction, solved, with_correction
-from handhold.task.examples import example_of
+from handhold.task.corrections import Correction, carried_over, with_correction
+from handhold.task.examples import Example, example_of
 from handhold.task.layout import Layout, SceneLike
-from handhold.task.memory import Taught
-from handhold.task.misfits import find_misfits
+from handhold.task.memory import MOST_EXAMPLES, Taught
+from handhold.task.misfits import bad_among, find_misfits
 from handhold.task.outcome import is_achieved
 from handhold.task.planning import best_motion, repeated
 from handhold.task.region import Region, nearest_first
@@ -92,17 +92,27 @@ class Task(Skill):
             HandholdError: No model predicts the takes from each other.
         """
         listed = take_list(takes)
-        taught = Taught.empty(_layout(listed[0], objects, robot, symmetry))
-        for take in listed:
-            taught = taught.with_take(take)
+        layout = _layout(listed[0], objects, robot, symmetry)
+        examples: dict[int, Example] = {}
+        for index, take in enumerate(listed):
+            examples[index], layout = example_of(take, layout, examples.get(0))
             if progress:
                 progress()
+        # Of more takes than it holds, the bad ones must not push good ones out.
+        bad = bad_among(examples, layout) if len(examples) > MOST_EXAMPLES else {}
+        taught = Taught.empty(layout)
+        for index, take in enumerate(listed):
+            if index in bad:
+                logger.warning("Left out %s. %s", taught.name_for(take.source), bad[index].reason)
+                taught = replace(taught, count=taught.count + 1)
+            else:
+                taught = taught.with_example(examples[index], take.source)
         return cls._fitted(taught)
 
     def teach(self, take: Trajectory) -> Self:
         """This task, refined by one more take. It holds up to 16, and drops the most redundant."""
         check_take(take)
-        return self._refitted(self._taught.with_take(take))
+        return self._refitted(self._taught.with_take(take, [r.take for r in self._model.left_out]))
 
     def forget(self, name: str) -> Self:
         """This task without one of its `takes`."""
@@ -313,7 +323,6 @@ class Task(Skill):
         return summary_of(
             self._region,
             self.self_test,
-            self._corrections,
             self._start(None),
             np.vstack(self.paths),
         )
@@ -343,14 +352,8 @@ class Task(Skill):
     def _refitted(self, taught: Taught) -> Self:
         """The task of other takes, in which the corrections still hold."""
         task = self._fitted(taught, self._model.left_out)
-        kept: list[Correction] = []
-        for each in self._corrections:
-            try:
-                kept.append(solved(each, kept, task._layout, task._plan))
-            except HandholdError:
-                logger.warning(
-                    "A correction of the %s is dropped, since no plan passes it.", each.stage
-                )
+        defaults = self._region.scenes[0], task._region.scenes[0]
+        kept = carried_over(self._corrections, defaults, task._model.ways[0], task._plan)
         return type(self)(task._taught, task._model, kept)
 
     @cached_property
