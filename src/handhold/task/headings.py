@@ -70,7 +70,10 @@ class Headings:
     def candidates(self, keyframe: int) -> list[int]:
         """The headings that a path may turn with at a keyframe, the usual one first."""
         own, lines = self.own(keyframe), self.through(self.frames[keyframe])
-        return list(dict.fromkeys([self.usual[keyframe], own, WORLD, *lines, self.own(0)]))
+        # What the tool holds may keep the heading that it had where it was fetched.
+        earlier = [i for i in range(keyframe) if self.frames[i] != self.frames[keyframe]][-1:]
+        others = *lines, *map(self.own, earlier), self.own(0)
+        return list(dict.fromkeys([self.usual[keyframe], own, WORLD, *others]))
 
     def through(self, frame: int) -> list[int]:
         """The headings of the lines that begin or end at a frame."""

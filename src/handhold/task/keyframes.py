@@ -5,6 +5,7 @@ predict each take. Distance is the prior, which decides where they cannot tell, 
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ from handhold.task.tolerances import (
     VISIT,
     WINDOW,
 )
-from handhold.task.tool_point import fit_tool_point
+from handhold.task.tool_point import fit_tool_point, is_tool_point
 
 AFAR = 1.3  # Times the reach: all frames beyond count as this far, and the world as a little less.
 TURNING_BACK = 0.6  # A path whose chord is under this share of its length turns back.
@@ -68,6 +69,12 @@ def rotated_with_tool(vector: Array, before: Array, after: Array) -> Array:
     return quaternions.rotate(quaternions.multiply(after, quaternions.conjugate(before)), vector)
 
 
+def _ends_of(nodes: Indices, costs: Array) -> list[int]:
+    """The first and the last of some nodes, or the best if they are all one moment."""
+    is_brief = nodes[-1] - nodes[0] < 2 * WINDOW
+    return nodes[[costs[nodes].argmin()] if is_brief else [0, -1]].tolist()
+
+
 def _after(before: Keyframe, node: int, name: str) -> Keyframe:
     """The keyframe that follows `before`, with what the tool holds by then and no frame yet."""
     if before.name.startswith("grasp") and before.frame >= FIRST_OBJECT:
@@ -91,7 +98,8 @@ class Evidence:
         self.aligned, self.size = aligned, aligned.size
         self.distance, self.scatter = self._measured(aligned.positions)
         if aligned.layout.oriented and len(aligned.weights) > 2:
-            self._try_tool_point(aligned.stops)
+            events = [round(event.end if event.closes else event.begin) for event in aligned.events]
+            self._try_tool_point(np.union1d(aligned.stops, events).astype(int))
 
     def keyframes(self, rhythm: Rhythm | None) -> tuple[Keyframe, ...]:
         """The start, the end, the gripper's events and the contacts, in order."""
@@ -116,8 +124,7 @@ class Evidence:
                 frame = self.reference_frame(keyframe, keyframes[-1])
             keyframes.append(keyframe._replace(frame=frame))
 
-        known = {each.frame for each in keyframes[:-1]} | {*onsets.values()}
-        for frame in sorted({*range(FIRST_OBJECT, self.distance.shape[1])} - known):
+        for frame in sorted({*range(FIRST_OBJECT, self.distance.shape[1])} - {*onsets.values()}):
             for visit in self.visits(frame, keyframes):
                 *keyframes, end = inserted(keyframes, visit)
                 keyframes.append(end._replace(frame=self.reference_frame(end, keyframes[-1])))
@@ -168,18 +175,30 @@ class Evidence:
         return (PRECISE * self.size) ** 2 * CLEARLY * (explains.any() & ~explains)
 
     def visits(self, frame: int, keyframes: Sequence[Keyframe]) -> list[Keyframe]:
-        """Where the tool begins and ends its work at an object that has no keyframe, if it does."""
+        """Where the tool begins and ends each piece of work at an object that has no keyframe."""
         nodes, apart = np.array([each.node for each in keyframes]), self.distance[:, frame]
-        for tried in (self.aligned.stops, [apart.argmin()]):
-            free = [int(node) for node in tried if np.abs(node - nodes).min() >= WINDOW]
+        known = [each.node for each in keyframes[:-1] if each.frame == frame]
+
+        def leaves(one: int, other: int) -> bool:
+            between = apart[min(one, other) : max(one, other) + 1]
+            return bool(between.max() > between[[0, -1]].max() + VISIT * self.size / 2)
+
+        for tried in (self.aligned.stops.tolist(), [] if known else [int(apart.argmin())]):
+            free = [node for node in tried if np.abs(node - nodes).min() >= WINDOW]
+            free = [node for node in free if all(leaves(node, other) for other in known)]
             if found := [node for node in free if self._works_at(frame, node, keyframes)]:
-                costs = self._costs(self.scatter[found, frame], apart[found])
-                best = found[costs.argmin()]
-                alike = costs < PERHAPS**2 * (costs.min() + (EXACT * self.size) ** 2)
-                alike &= np.abs(apart[found] - apart[best]) < MOVED * self.size / 2
-                first, last = np.compress(alike, found)[[0, -1]].tolist()
-                ends = (first, last) if last - first >= 2 * WINDOW else (best,)
-                return [Keyframe(node, frame, "contact") for node in ends]
+                costs = self._costs(self.scatter[:, frame], apart)
+                best = min(found + known, key=lambda node: costs[node])
+                exact = len(self.aligned.weights) * (PRECISE * self.size) ** 2
+                alike = costs < PERHAPS**2 * costs[best] + exact
+                alike &= np.abs(apart - apart[best]) < MOVED * self.size / 2
+                found = [node for node in found if alike[node]]
+                cuts = [i for i, pair in enumerate(pairwise(found), start=1) if leaves(*pair)]
+                return [
+                    Keyframe(node, frame, "contact")
+                    for run in (np.split(np.array(found), cuts) if found else ())
+                    for node in _ends_of(run, costs)
+                ]
         return []
 
     def _works_at(self, frame: int, node: int, keyframes: Sequence[Keyframe]) -> bool:
@@ -242,19 +261,18 @@ class Evidence:
 
     def _try_tool_point(self, nodes: Indices) -> None:
         """At these nodes, measure from another point of the tool if the takes agree on that."""
-        aligned, scatter = self.aligned, self.scatter[nodes, FIRST_OBJECT:]
-        rotations = quaternions.to_matrix(aligned.orientations[:, nodes, None])
-        offsets = aligned.offsets[:, nodes]
+        aligned, cells = self.aligned, (nodes, slice(FIRST_OBJECT, None))
+        axes = aligned.axes[:, None, None, FIRST_OBJECT:]
+        axes = np.concatenate([axes, np.broadcast_to(np.eye(3), axes.shape)], axis=1)
+        rotations = axes.mT @ quaternions.to_matrix(aligned.orientations[:, None, nodes, None])
+        offsets = (aligned.offsets[:, None, nodes, :, None] @ axes)[..., 0, :]
         point, variance = fit_tool_point(rotations, offsets, aligned.weights)
         apart = np.linalg.norm(
             aligned.mean(offsets + (rotations @ point[..., None])[..., 0]), axis=-1
         )
-        better = CLEARLY**2 * (variance + (EXACT * self.size) ** 2) < aligned.variance(offsets)
-        better &= (np.linalg.norm(point, axis=-1) < self.size) & (apart < VISIT * self.size)
-        self.scatter[nodes, FIRST_OBJECT:] = np.minimum(np.where(better, variance, np.inf), scatter)
-        self.distance[nodes, FIRST_OBJECT:] = np.where(
-            better, apart, self.distance[nodes, FIRST_OBJECT:]
-        )
+        is_point = is_tool_point(point, variance, aligned.variance(offsets).min(axis=0), self.size)
+        for known, found in ((self.scatter, variance), (self.distance, apart)):
+            known[cells] = np.minimum(known[cells], np.where(is_point, found, np.inf).min(axis=0))
 
     def _measured(self, positions: Array) -> tuple[Array, Array]:
         """The (n, frames) distance and variance of the examples' (K, n, 3) positions.

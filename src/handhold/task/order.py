@@ -13,11 +13,12 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from handhold.numerics import Array
+from handhold.numerics.columns import runs
 from handhold.numerics.distances import arc_length
 from handhold.takes.events import events_along
 from handhold.task.examples import Example, size_of
 from handhold.task.layout import Layout
-from handhold.task.tolerances import MOVED, REACH, TOUCH
+from handhold.task.tolerances import MOVED, REACH, TOUCH, VISIT
 
 Order: TypeAlias = tuple[int, ...]  # The objects, as they are handled.
 
@@ -45,8 +46,10 @@ def pieces_of(example: Example, layout: Layout) -> list[Piece]:
         if travel[-1] > MOVED * size:
             first, done = np.argmax(travel[:, None] > travel[-1] * np.array([0.1, 0.9]), axis=0)
             pieces.append(Piece(first, done, part))
-        elif apart[nearest := int(apart[:, part].argmin()), part] < TOUCH * size:
-            pieces.append(Piece(nearest, nearest, part))
+            continue
+        for first, end in runs(apart[:, part] < VISIT * size / 2):
+            if apart[nearest := first + int(apart[first:end, part].argmin()), part] < TOUCH * size:
+                pieces.append(Piece(nearest, nearest, part))
     return sorted(pieces)
 
 

@@ -25,7 +25,7 @@ def fumbles_among(examples: Sequence[Example], size: float) -> list[Example]:
 
 
 def suspects_among(examples: Sequence[Example], ways: Sequence[Way]) -> Iterator[list[Example]]:
-    """Sets of suspects, the plainest first: a bad take spoils a model, and good ones then stand out."""
+    """Sets of suspects, the plainest first, since a bad take makes good ones stand out too."""
     usual = usual_events(examples)
     yield [each for each in examples if len(each.events) not in usual]
     names = {each.name for each in _away_from_objects(examples, ways)}
@@ -52,7 +52,7 @@ def _away_from_objects(examples: Sequence[Example], ways: Sequence[Way]) -> list
         )
         pairs = tool[:, None] - each.scene[:, :3], each.final[:, None, :3] - each.final[:, :3]
         offsets.append(np.vstack(pairs).reshape(-1, 3))
-    x, y, z = np.moveaxis(offsets, -1, 0)
+    x, y, z = np.moveaxis(np.array(offsets), -1, 0)
     polar = np.stack([np.hypot(x, y), z], axis=-1)  # However the object is turned.
     usual = np.median(polar, axis=0)
     is_near = np.linalg.norm(usual, axis=1) < VISIT * main.aligned.size

@@ -13,14 +13,15 @@ from typing import Self
 
 import numpy as np
 
-from handhold.numerics import Array, Frozen, Indices, quaternions
-from handhold.task.alignment import START, AlignedExamples, smoothed
+from handhold.numerics import ROUNDING, Array, Frozen, Indices, Mask, quaternions
+from handhold.takes.judging import TURN_LEEWAY
+from handhold.task.alignment import START, WORLD, AlignedExamples, smoothed
 from handhold.task.arcs import Arc
 from handhold.task.headings import Headings
 from handhold.task.keyframes import Keyframe, carried, rotated_with_tool
 from handhold.task.stages import Stages
-from handhold.task.tolerances import CLEARLY, EXACT, MOVED, PERHAPS, PRECISE, WINDOW
-from handhold.task.tool_point import fit_tool_point
+from handhold.task.tolerances import CLEARLY, EXACT, PERHAPS, PRECISE, WINDOW
+from handhold.task.tool_point import fit_tool_point, is_tool_point
 
 LEEWAY = 0.5  # How far a frame's true weight may be from its weight in the schedule.
 
@@ -64,21 +65,19 @@ class PositionModel(Frozen):
         at_keyframes, orientations = aligned.positions[:, nodes], aligned.orientations[:, nodes]
 
         # At the keyframes: the offsets from their frames, and the grips.
-        axes = _tool_axes(orientations, flips[:, grasps])
-        held, tool_points = _working_points(aligned, keyframes, headings, matrices, axes)
-        levers = np.einsum("kaij,aj->kai", axes, tool_points)
-        from_frames = held + levers - origins[:, headings.frames]
+        held = _held_points(aligned, keyframes, headings, matrices)
+        tool_points = _tool_points(aligned, stages, headings, matrices, held, flips[:, grasps])
+        levers = _levers(shares, aligned.orientations, flips[:, grasps], tool_points)
+        from_frames = held + levers[:, nodes] - origins[:, headings.frames]
         local = from_frames[:, None] @ matrices  # (K, headings, A, 3)
         scatters = enumerate(aligned.variance(local).T)
         offset_headings = np.array([_chosen(each, i, headings, aligned) for i, each in scatters])
         offsets = aligned.mean(local)[offset_headings, np.arange(len(keyframes))]
         errors = from_frames - np.einsum("kaij,aj->kai", matrices[:, offset_headings], offsets)
-        grips, levers = (
-            rotated_with_tool(each, orientations, orientations[:, grasps])
-            for each in (held - at_keyframes, levers)
-        )
+        grips = rotated_with_tool(held - at_keyframes, orientations, orientations[:, grasps])
         points = at_keyframes - errors
-        base = shares @ points + _swing(keyframes, shares, aligned.orientations, grips + levers)
+        base = shares @ (points + levers[:, nodes]) - levers
+        base += _swing(keyframes, shares, aligned.orientations, grips)
         planned = base.copy()  # On an arc, that is at the mean's pace and not the example's own.
         for arc in arcs:
             rows, ends = _rows(keyframes, arc), points[:, arc.stage - 1 : arc.stage + 1]
@@ -117,16 +116,14 @@ class PositionModel(Frozen):
         matrices, origins = _matrices(found, self.zeros), frames[:, :3]
         points = origins[[keyframe.frame for keyframe in self.keyframes]]
         points += np.einsum("aij,aj->ai", matrices[self.offset_headings], self.offsets)
-        at_keyframes, grasps = (
-            orientations[[keyframe.node for keyframe in self.keyframes]],
-            _grasps(self.keyframes),
-        )
+        nodes, grasps = [keyframe.node for keyframe in self.keyframes], _grasps(self.keyframes)
+        at_keyframes = orientations[nodes]
         grips = np.einsum("aij,aj->ai", matrices[self.offset_headings[grasps]], self.grips)
-        if self.tool_points.any():
-            axes = _tool_axes(at_keyframes[grasps], flips[grasps])
-            grips += np.einsum("aij,aj->ai", axes, self.tool_points)
+        levers = _levers(self.shares, orientations, flips[grasps], self.tool_points)
         points -= rotated_with_tool(grips, at_keyframes[grasps], at_keyframes)
-        base = self.shares @ points + _swing(self.keyframes, self.shares, orientations, grips)
+        base = self.shares @ points - levers
+        base += _swing(self.keyframes, self.shares, orientations, grips)
+        points -= levers[nodes]
         for arc in self.arcs:
             rows, ends = _rows(self.keyframes, arc), points[None, arc.stage - 1 : arc.stage + 1]
             base[rows] = arc.between(frames[None], ends, self.shares[rows, arc.stage])[0]
@@ -140,43 +137,85 @@ def _rows(keyframes: tuple[Keyframe, ...], arc: Arc) -> slice:
     return slice(keyframes[arc.stage - 1].node, keyframes[arc.stage].node + 1)
 
 
-def _tool_axes(orientations: Array, flips: Array) -> Array:
-    """The tool's (..., 3, 3) axes, as if it had always gripped the same way round."""
-    return quaternions.to_matrix(quaternions.multiply(orientations, quaternions.conjugate(flips)))
+def _levers(shares: Array, orientations: Array, flips: Array, tool_points: Array) -> Array:
+    """(..., N, 3) from the tool to the point of it that the schedule steers."""
+    if not tool_points.any():
+        return np.zeros((*orientations.shape[:-1], 3))
+    points = shares @ quaternions.rotate(quaternions.conjugate(flips), tool_points)
+    return quaternions.rotate(orientations, points)
 
 
-def _working_points(
+def _held_points(
+    aligned: AlignedExamples, keyframes: tuple[Keyframe, ...], headings: Headings, matrices: Array
+) -> Array:
+    """(K, A, 3) where what the tool holds is, or the tool itself if that agrees clearly better."""
+    places = np.stack([carried(aligned, keyframe) for keyframe in keyframes], axis=1)
+    for index, keyframe in enumerate(keyframes):
+        if keyframe.grasp is not None:
+            both = np.stack([places[:, index], aligned.positions[:, keyframe.node]], axis=1)
+            offsets = both - aligned.frames[:, None, keyframe.frame, :3]
+            local = offsets[:, None] @ matrices[:, headings.candidates(index)]
+            held, own = aligned.variance(local).min(axis=0)
+            if CLEARLY**2 * (own + (EXACT * aligned.size) ** 2) < held:
+                places[:, index] = both[:, 1]
+    return places
+
+
+def _tool_points(
     aligned: AlignedExamples,
-    keyframes: tuple[Keyframe, ...],
+    stages: Stages,
     headings: Headings,
     matrices: Array,
-    axes: Array,
-) -> tuple[Array, Array]:
-    """What the examples bring to each keyframe, as (K, A, 3) places and (A, 3) tool points.
+    held: Array,
+    flips: Array,
+) -> Array:
+    """(A, 3) from what is held to a point on which the examples agree, or about which they pivot."""
+    keyframes, points = stages.keyframes, np.zeros((len(stages.keyframes), 3))
+    for index, keyframe in enumerate(keyframes if aligned.layout.oriented else ()):
+        if keyframe.frame == START:
+            continue
+        node, unflip = keyframe.node, quaternions.conjugate(flips[:, index, None])
+        same = [k.frame == keyframe.frame and k.grasp == keyframe.grasp for k in keyframes]
+        near = stages.shares[:, index - 1 : index + 2] @ same[index - 1 : index + 2] > 1 - ROUNDING
+        tool = quaternions.multiply(aligned.orientations, unflip)
+        grip = quaternions.rotate(
+            quaternions.conjugate(tool[:, node]), held[:, index] - aligned.positions[:, node]
+        )
+        frames = matrices[:, None, [headings.usual[index], WORLD]]
+        for nodes in (_pivoting(tool, near), [node] * (len(held) > 2)):
+            if len(nodes):
+                axes = quaternions.to_matrix(tool[:, nodes])
+                offsets = aligned.positions[:, nodes] + (axes @ grip[:, None, :, None])[..., 0]
+                offsets -= aligned.frames[:, None, keyframe.frame, :3]
+                local = (offsets[:, :, None, None] @ frames).reshape(-1, 2, 3)
+                rotations = (frames.mT @ axes[:, :, None]).reshape(-1, 2, 3, 3)
+                if (point := _agreed_point(rotations, local, aligned, len(nodes))) is not None:
+                    points[index] = point
+                    break
+    return points
 
-    It is what the tool holds, unless the tool itself or another point of it agrees clearly better.
-    """
-    places = np.stack([carried(aligned, keyframe) for keyframe in keyframes], axis=1)
-    points, exact = np.zeros((len(keyframes), 3)), (EXACT * aligned.size) ** 2
-    for index, keyframe in enumerate(keyframes[1:], start=1):
-        frames = matrices[:, headings.candidates(index)]
-        both = np.stack([places[:, index], aligned.positions[:, keyframe.node]], axis=1)
-        local = (both - aligned.frames[:, None, keyframe.frame, :3])[:, None] @ frames
-        variances = aligned.variance(local)
-        usual, (held, own) = variances[0, 0], variances.min(axis=0)
-        if CLEARLY**2 * (own + exact) < held:
-            places[:, index] = both[:, 1]
-        elif usual > CLEARLY**2 * exact and len(local) > 2 and keyframe.frame != START:
-            # It beats a heading that does as well, which the wrist might not follow in a plan.
-            rotations = frames.mT @ axes[:, None, index]
-            found, misses = fit_tool_point(rotations, local[:, :, 0], aligned.weights)
-            best, miss = found[misses.argmin()], misses.min()
-            most = min(
-                usual / CLEARLY - exact, CLEARLY * (held + exact), PRECISE * MOVED * aligned.size**2
-            )
-            if miss < most:
-                points[index] = best * (best @ best < aligned.size**2)
-    return places, points
+
+def _pivoting(orientations: Array, near: Mask) -> Indices:
+    """Some of the `near` nodes at which the (K, N, 4) tool turns, if it turns far enough."""
+    steps = 2 * np.linalg.norm(np.diff(orientations, axis=1), axis=2).mean(axis=0)
+    turned = np.cumsum(steps * (near[1:] & near[:-1]))
+    if np.ptp(orientations[:, near], axis=1).max() < TURN_LEEWAY / 2:
+        return np.empty(0, np.intp)
+    return np.unique(turned.searchsorted(turned[-1] * np.linspace(0.1, 0.9, 2 * WINDOW)))
+
+
+def _agreed_point(
+    rotations: Array, places: Array, aligned: AlignedExamples, each: int
+) -> Array | None:
+    """The tool point of (K × each, headings, ...) samples in the best heading, if there is one."""
+    without = places.var(axis=0).sum(axis=1).min()
+    if without < CLEARLY * (EXACT * aligned.size) ** 2:
+        return None
+    found, variances = fit_tool_point(rotations, places, np.repeat(aligned.weights, each) / each)
+    best = variances.argmin()
+    return (
+        found[best] if is_tool_point(found[best], variances[best], without, aligned.size) else None
+    )
 
 
 def _blended(blend: Array, shapes: Array) -> Array:
@@ -195,9 +234,10 @@ def _swing(
     """(..., N, 3): how a turning tool swings round what it holds, which goes straight on."""
     swing = np.zeros((*orientations.shape[:-1], 3))
     for index, (before, keyframe) in enumerate(pairwise(keyframes)):
-        if (grip := grips[..., index + 1, None, :]).any():
+        if keyframe.grasp is not None:
+            grip = grips[..., index + 1, None, :]
             nodes = slice(before.node, keyframe.node + 1)
-            grasp = orientations[..., keyframe.grasp or keyframe.node, None, :]
+            grasp = orientations[..., keyframe.grasp, None, :]
             levers = rotated_with_tool(grip, grasp, orientations[..., nodes, :])
             ends = shares[nodes, index : index + 2] @ levers[..., [0, -1], :]
             swing[..., nodes, :] = ends - levers

@@ -189,14 +189,20 @@ def nearest_first(ways: Sequence[Way], poses: Array) -> list[Way]:
 
     Ways whose takes had scenes about as near as the nearest keep their order, most taught first.
     """
-    scenes = [np.array([each.scene for each in way.examples]) for way in ways]
-    if len(ways) == 1 or not _scene_decides(ways, scenes):
+    if len(ways) == 1:
         return list(ways)
-    apart = [
-        max(scene_distances(way, shown, poses[None]).min() for way in ways) for shown in scenes
+    scenes = [np.array([each.scene for each in way.examples]) for way in ways]
+    apart = np.zeros(len(ways))
+    if _scene_decides(ways, scenes):
+        apart += [max(scene_distances(w, each, poses[None]).min() for w in ways) for each in scenes]
+    apart = np.maximum(apart, apart.min() + MARGIN * ways[0].aligned.size)
+    # Before all else, the objects must have the same sides up.
+    cosines = [np.einsum("koi,oi->ko", up(each[..., 3:]), up(poses[:, 3:])) for each in scenes]
+    tipped = [
+        (c.max(axis=0)[w.objects] < math.cos(TURN)).sum()
+        for c, w in zip(cosines, ways, strict=True)
     ]
-    near = min(apart) + MARGIN * ways[0].aligned.size
-    return [ways[i] for i in sorted(range(len(ways)), key=lambda i: max(apart[i], near))]
+    return [ways[index] for index in np.lexsort((apart, tipped))]
 
 
 def _scene_decides(ways: Sequence[Way], scenes: Sequence[Array]) -> bool:

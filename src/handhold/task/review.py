@@ -115,7 +115,8 @@ def _is_askew(take: AlignedExamples, plan: Array, way: Way) -> Finding:
             expected = np.vstack([expected, quaternions.multiply(own[grasp], since)])
         angle = 2 * np.arccos(min(np.abs(expected @ own[node]).max(), 1))
         score = angle / np.sqrt(allowance(key.scatter**2, TURN_LEEWAY, way.count))
-        if keyframe.frame >= FIRST_OBJECT:
+        is_free = way.position_model.tool_points[way.keyframes.index(keyframe)].any()
+        if keyframe.frame >= FIRST_OBJECT and not (is_free and key.scatter > TURN_LEEWAY / 4):
             fault = f"the tool is turned {np.degrees(angle):.0f}° from the plan for its scene"
             worst = max(worst, Finding(float(score), f"{_when(take, way, node)} {fault}"))
     return worst

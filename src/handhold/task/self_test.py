@@ -90,6 +90,9 @@ class Model(Frozen):
             check_takes([self.form.example(each, layout) for each in examples], layout, self.ways)
         if failures := _failures(way):
             raise _refusal(way, failures[0])
+        misses = np.median(way.misses, axis=0) * way.at_work
+        if 2 * len(self.left_out) >= len(examples) and misses.max() > TOUCH * way.aligned.size:
+            raise _refusal(way, int(misses.argmax()))  # Nor do the few that are left agree.
 
     @classmethod
     def _of_all(cls, examples: Sequence[Example], layout: Layout) -> Self:

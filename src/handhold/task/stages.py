@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from handhold.numerics import Array
+from handhold.numerics import Array, quaternions
 from handhold.task.alignment import AlignedExamples
 from handhold.task.arcs import Arc
 from handhold.task.keyframes import Evidence, Keyframe, inserted
@@ -84,7 +84,8 @@ def _progress(aligned: AlignedExamples, a: Keyframe, b: Keyframe, arc: Arc | Non
     blended = aligned.variance(paths - np.column_stack([1 - done, done]) @ ends)
     offsets = paths[:, None] - ends[:, :, None]
     own = offsets @ aligned.axes[:, [a.frame, b.frame]]
-    rigid = np.minimum(aligned.variance(offsets), aligned.variance(own))
+    wrist = offsets @ quaternions.to_matrix(aligned.orientations[:, [a.node, b.node]])
+    rigid = np.min([aligned.variance(each) for each in (offsets, own, wrist)], axis=0)
     stays, arrived = CLEARLY**2 * (rigid + (EXACT * aligned.size) ** 2) < blended
     first = np.flatnonzero(stays).max(initial=0)
     last = np.flatnonzero(arrived).min(initial=len(gone) - 1)

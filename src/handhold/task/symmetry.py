@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from handhold.errors import Fix, HandholdError, Option, unknown
-from handhold.numerics import Array, Frozen, Mask, frozen, quaternions
-from handhold.task.tolerances import LEVER, TOUCH
+from handhold.numerics import Array, Frozen, Indices, Mask, frozen, quaternions
+from handhold.task.tolerances import LEVER, MOVED, TOUCH
 
 if TYPE_CHECKING:
     from handhold.task.examples import Example
@@ -49,7 +49,7 @@ class Facing(Frozen):
     def undoing(self, pose: Array, tool: Array) -> Array:
         """The rotation of its own frame that `in_take` applies, for a path of (n, 7) poses."""
         turns = self._righting(pose[3:], _cube()) if self.level else quaternions.IDENTITY[None]
-        turns = equivalents(turns, self.order).reshape(-1, 4)
+        turns = self._equivalents(turns)
         if len(turns) == 1:
             return turns[0]
         misses = self.misses(pose[:3], quaternions.multiply(pose[3:], turns), tool)
@@ -62,7 +62,7 @@ class Facing(Frozen):
         turns = self._righting(pose[3:], self.flips)
         if (np.abs(self.flips[:, 0]) > 0.1).any() and not self._stands(pose[3:], turns).any():
             turns = self._righting(pose[3:], _cube())  # Only a cube flips by less than half a turn.
-        options = equivalents(quaternions.multiply(pose[3:], turns), self.order).reshape(-1, 4)
+        options = quaternions.multiply(pose[3:], self._equivalents(turns))
         return np.append(pose[:3], options[np.abs(options @ self.pose[3:]).argmax()])
 
     def misses(self, place: Array, orientations: Array, tool: Array) -> Array:
@@ -76,6 +76,14 @@ class Facing(Frozen):
     @cached_property
     def _up(self) -> Array:
         return up(self.pose[3:])
+
+    def _equivalents(self, turns: Array) -> Array:
+        """(n, 4) turns, each followed by those of the symmetry. Any face of a cube may be its top."""
+        axis = np.eye(3)[np.abs(self._up).argmax() if len(self.flips) else 2]
+        about = quaternions.from_vector(
+            np.outer(np.arange(self.order), axis) * math.tau / self.order
+        )
+        return quaternions.multiply(turns[:, None], about).reshape(-1, 4)
 
     def _righting(self, orientation: Array, turns: Array) -> Array:
         """Those of (n, 4) turns that bring the usual side up, or none if it is up or none does."""
@@ -96,15 +104,20 @@ def facings_of(examples: Sequence["Example"], layout: "Layout") -> tuple[Facing,
         pose = scenes[usual := int(alike.sum(axis=1).argmax()), index]
         tool, level = tools(usual), len(layout.places[index].turn) > 1
         size = float(np.linalg.norm(np.ptp(tool[:, :3], axis=0)))
-        common = order, pose, _meeting(tool, pose[:3], pose[None, 3:])[0], size
-        facing, flips = Facing(*common, level, np.empty((0, 4))), []
+        common = pose, _meeting(tool, pose[:3], pose[None, 3:])[0], size
+        facing, flips = Facing(1, *common, level, np.empty((0, 4))), []
         for take in np.flatnonzero(~alike[usual]):
             other, tool = scenes[take, index], tools(take)
             flips.append(facing.undoing(other, tool))
             both = quaternions.multiply(other[3:], np.array([flips[-1], quaternions.IDENTITY]))
             undone, as_given = facing.misses(other[:3], both, tool)
+            # One that really lies on its side is met at another height.
+            rise = _meeting(tool, other[:3], both[:1])[0, :3] - facing.meeting[:3]
             level &= up(both[0]) @ ups[usual] > LEVEL and undone < as_given + TOUCH * size
-        facings.append(Facing(*common, bool(level), np.reshape(flips if level else [], (-1, 4))))
+            level &= abs(rise @ ups[usual]) < MOVED * size
+        facings.append(
+            Facing(order, *common, bool(level), np.reshape(flips if level else [], (-1, 4)))
+        )
     return tuple(facings)
 
 
@@ -134,6 +147,15 @@ def equivalents(orientations: Array, order: int) -> Array:
 def up(orientations: Array) -> Array:
     """(..., 3) the vertical, in the own frames of objects with (..., 4) orientations."""
     return quaternions.to_matrix(orientations)[..., 2, :]
+
+
+def sides_up(orientations: Array) -> Indices | None:
+    """(K,) which side is up in each of (K, 4) orientations, if they fall into a few such groups."""
+    cosines = up(orientations) @ up(orientations).T
+    labels = (cosines > LEVEL).argmax(axis=1)
+    is_clear = ((cosines > LEVEL) | (cosines < 1 - LEVEL / 2)).all()
+    counts = np.unique(labels, return_counts=True)[1]
+    return labels if is_clear and len(counts) > 1 and np.sort(counts)[-2] > 1 else None
 
 
 def _meeting(tool: Array, place: Array, orientations: Array) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 from handhold.numerics import Array, Frozen, Mask
 from handhold.task.descents import Tabletop, metre_of
 from handhold.task.region import Region
-from handhold.task.tolerances import MOVED, VISIT
+from handhold.task.tolerances import MOVED, TOUCH, VISIT
 from handhold.values.obstacles import ObstacleError
 from handhold.values.table_height import FLOOR_FIX
 from handhold.values.tolerances import LEEWAY, NEAR
@@ -72,7 +72,7 @@ class TableEstimate(Frozen):
         shown = region.scenes[:, region.relevant, 2]
         level = (len(shown) > 1) & (np.ptp(shown, axis=0) < MOVED * region.size)
         above = [any(w.aligned.comes_from_above(i) for w in region.ways) for i in region.relevant]
-        return level | np.array(above, dtype=bool)
+        return level | (np.array(above, dtype=bool) & (np.ptp(shown, axis=0) < TOUCH * region.size))
 
     @cached_property
     def _lowest(self) -> float:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from handhold.numerics import Array
-from handhold.task.tolerances import STEADY
+from handhold.numerics import ROUNDING, Array, Mask
+from handhold.task.tolerances import CLEARLY, EXACT, MOVED, PRECISE, STEADY
 
 
 def fit_tool_point(rotations: Array, places: Array, weights: Array) -> tuple[Array, Array]:
@@ -19,8 +19,20 @@ def fit_tool_point(rotations: Array, places: Array, weights: Array) -> tuple[Arr
     squares, products = rotations.mT @ rotations, rotations.mT @ places
     normal = np.tensordot(weights, squares, 1) + STEADY**2 * np.eye(3)
     right = np.tensordot(weights, products, 1)
-    own = (weights / (1 - weights)).reshape(-1, *[1] * right.ndim)
+    own = (weights / np.maximum(1 - weights, ROUNDING)).reshape(-1, *[1] * right.ndim)
     others = np.linalg.solve(normal - own * squares, own * products - right)
-    misses = np.square(places + rotations @ others).sum(axis=(-2, -1))
-    point = -np.linalg.solve(normal, right)[..., 0].astype(float)
-    return point, np.tensordot(weights, misses, 1)
+    point = -np.linalg.solve(normal, right)
+    left_out, fitted = (
+        np.tensordot(weights, np.square(places + rotations @ each).sum(axis=(-2, -1)), 1)
+        for each in (others, point)
+    )
+    # Two takes differ by a turn about one axis, and cannot place the point along that.
+    variance = np.minimum(left_out, CLEARLY**2 * fitted) if len(weights) == 3 else left_out
+    return point[..., 0].astype(float), variance
+
+
+def is_tool_point(point: Array, variance: Array, without: Array, size: float) -> Mask:
+    """Whether a fit is precise, and clearly better than the variance `without` a tool point."""
+    is_better = CLEARLY * (variance + (EXACT * size) ** 2) < without
+    is_precise = variance < PRECISE * MOVED * size**2
+    return is_better & is_precise & (np.linalg.norm(point, axis=-1) < size)

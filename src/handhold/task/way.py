@@ -28,6 +28,7 @@ from handhold.task.positions import PositionModel
 from handhold.task.rhythms import Rhythm
 from handhold.task.routes import bundle_of, routes_in_the_world, usual_route
 from handhold.task.stages import Stages
+from handhold.task.symmetry import sides_up
 from handhold.task.tolerances import EXACT, MOVED, PERHAPS, PRECISE
 
 PATIENCE = 0.1  # Of the time from a grasp to contact: how much later a plan's gripper closes.
@@ -220,7 +221,11 @@ class Way(Frozen):
         """The tool's (N, 4) orientations, its (A, 4) flips, and the scene's headings."""
         if not (model := self.orientation_model):
             path = self.aligned.orientations[0]
-            return path, path, self.headings.in_scenes(frames[None])[0]
+            return (
+                path,
+                np.resize(path[0], (len(self.keyframes), 4)),
+                self.headings.in_scenes(frames[None])[0],
+            )
         turns, flips, found = model.at_keyframes(self.headings, frames, choice, shown)
         return model.path(turns, flips, self.weights), flips, found
 
@@ -292,4 +297,8 @@ def _candidate(whole: Way, examples: Sequence[Example]) -> Candidate[Example, Wa
         return Candidate(way, examples)
     bundle = bundle_of(way.aligned, way.position_model)
     routes = routes_in_the_world(way.aligned, bundle, [each.count for each in examples])
+    if routes is None and np.median(way.errors) > PRECISE * way.aligned.size:
+        # An object that lies on its side in some takes may be handled otherwise in those.
+        sides = (sides_up(way.aligned.frames[:, FIRST_OBJECT + i, 3:]) for i in way.objects)
+        routes = next((labels for labels in sides if labels is not None), None)
     return Candidate(way, examples, bundle, fallback=routes)
