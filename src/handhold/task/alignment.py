@@ -25,6 +25,7 @@ FIRST_OBJECT = len(OTHER_FRAMES)
 # What the alignment weighs, beside positions in sizes: the direction of travel, and the state of
 # the gripper and of each object, which runs from 0 to 1.
 DIRECTION, STATE = 0.075, 0.25
+PHASE = 5.0  # That of a lap of a rhythm, which is known and so outweighs all else.
 ROUGHLY = 0.35 / 3, 0.35  # The weights of progress and height, which vary between scenes.
 STIFFNESS = 0.004  # The cost of a step that stalls either side.
 STEEP = math.tan(math.radians(30))  # A way this near to the vertical comes from above.
@@ -40,6 +41,7 @@ class AlignedExamples(Frozen):
     table: Array  # (K, N, columns): the time, the tool's pose, the objects' moves, the points.
     weights: Array  # (K,) how much each example counts; they sum to 1.
     size: float
+    laps: tuple[Array, ...] = ()  # Each example's, if all have a rhythm.
 
     @classmethod
     def unaligned(cls, examples: Sequence[Example], layout: Layout) -> Self:
@@ -54,7 +56,8 @@ class AlignedExamples(Frozen):
             [frames_of(e.scene, t[0, 1:8]) for e, t in zip(examples, tables, strict=True)]
         )
         counts, stacked = np.array([each.count for each in examples]), np.array(tables)
-        return cls(layout, frames, stacked, counts / counts.sum(), size_of(stacked[..., 1:8]))
+        laps = tuple(e.laps for e in examples) if all(len(e.laps) for e in examples) else ()
+        return cls(layout, frames, stacked, counts / counts.sum(), size_of(stacked[..., 1:8]), laps)
 
     @property
     def time(self) -> Array:
@@ -86,6 +89,14 @@ class AlignedExamples(Frozen):
     def offsets(self) -> Array:
         """(K, N, objects, 3) from where each object began to the tool."""
         return frozen(self.positions[:, :, None] - self.frames[:, None, FIRST_OBJECT:, :3])
+
+    @cached_property
+    def phases(self) -> Array:
+        """(K, N, 1) how many laps of a rhythm are done, or (K, N, 0) without one."""
+        if not self.laps:
+            return np.empty((*self.time.shape, 0))
+        pairs = zip(self.time, self.laps, strict=True)
+        return frozen(np.array([np.interp(time, *laps.T) for time, laps in pairs])[..., None])
 
     @cached_property
     def axes(self) -> Array:
@@ -185,7 +196,7 @@ class AlignedExamples(Frozen):
             self.travel,
             self.points,
         )
-        features = np.concatenate([features, STATE * self._touching()], axis=2)
+        features = np.concatenate([features, STATE * self._touching(), PHASE * self.phases], axis=2)
 
         costs = np.zeros((len(features), len(features)))
         for i, j in combinations(range(len(features)), 2):
@@ -202,6 +213,12 @@ class AlignedExamples(Frozen):
         )
         theirs = model._features(expected, expected, *usual)
         ours = model._features(self.positions, self.positions, self.travel, self.points)
+        if self.laps and model.laps:
+            phases = np.array([model.mean(model.phases)] * len(expected))
+            theirs, ours = (
+                np.dstack([theirs, PHASE * phases]),
+                np.dstack([ours, PHASE * self.phases]),
+            )
         return replace(self, table=self._warped(theirs, ours))
 
     def weights_by_pace(self) -> Array:

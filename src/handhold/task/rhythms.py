@@ -1,5 +1,6 @@
 """Takes of a rhythm with the same laps from the same phase, so that they can be aligned."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -13,9 +14,10 @@ from handhold.numerics.distances import arc_length
 from handhold.numerics.sampling import interpolate
 from handhold.takes.events import Event
 from handhold.takes.laps import PHASES
+from handhold.task.alignment import AlignedExamples
 from handhold.task.examples import Example, size_of
 from handhold.task.layout import Layout
-from handhold.task.tolerances import PERHAPS, PRECISE, REACH, VISIT
+from handhold.task.tolerances import PERHAPS, REACH, VISIT
 
 
 class Rhythm(NamedTuple):
@@ -27,17 +29,15 @@ class Rhythm(NamedTuple):
     cycles: int  # As a teacher counts them, with the parts that blend into the leads.
 
     @classmethod
-    def of(cls, examples: Sequence[Example], time: Array) -> Self | None:
-        """That of examples whose nodes are at the (K, N) times `time`, if all of them have one."""
-        if not all(len(example.laps) for example in examples):
+    def of(cls, aligned: AlignedExamples) -> Self | None:
+        """That of examples which all have one."""
+        if not aligned.laps:
             return None
-        pairs = list(zip(time, (example.laps.T for example in examples), strict=True))
-        nodes = np.flatnonzero(np.all([(t[0] <= at) & (at <= t[-1]) for at, (t, _) in pairs], 0))
-        nodes = nodes[(nodes > 0) & (nodes < time.shape[1] - 1)]
-        phases = [np.interp(at[nodes], *laps) for at, laps in pairs]
-        if not len(nodes) or (laps := float(np.ptp(np.mean(phases, axis=0)))) < 1:
+        phases, whole = aligned.phases[..., 0], aligned.laps[0][-1, 1]
+        nodes = np.flatnonzero(((phases > 0) & (phases < phases[:, -1:])).all(axis=0))
+        if not len(nodes) or (laps := float(np.ptp(aligned.mean(phases[:, nodes])))) < 1:
             return None
-        return cls(int(nodes[0]), int(nodes[-1]), laps, counted(examples[0].laps[-1, 1]))
+        return cls(int(nodes[0]), int(nodes[-1]), laps, counted(whole))
 
     def stretch(self, start: float, end: float) -> Stretch:
         """On a clock that has the first and the last node at these times."""
@@ -65,13 +65,17 @@ class Cycle(Frozen):
             shapes = [_in_axes(*pair, part) for pair in zip(laps, shown, strict=True)]
             cycles.append(cls(float(shown[usual].laps[-1, 1]), part, shapes[usual]))
             costs.append(np.mean([cycles[-1]._misses(shape).min() for shape in shapes]))
-        enough = PERHAPS**2 * min(costs) + PRECISE**2 * cycles[0].shape.var(axis=0).sum()
+        enough = (
+            PERHAPS**2 * min(costs) + (math.pi / PHASES) ** 2 * cycles[0].shape.var(axis=0).sum()
+        )
         return next(cycle for cycle, cost in zip(cycles, costs, strict=True) if cost <= enough)
 
     def example(self, example: Example, layout: Layout) -> Example:
         """A take with these laps at an even tempo, and its leads bent to meet them."""
         times, period = example.laps[:, 0], np.divide(*np.ptp(example.laps, axis=0))
-        shift = self._misses(_in_axes(_mean_lap(example, layout), example, self.part)).argmin()
+        misses = self._misses(_in_axes(_mean_lap(example, layout), example, self.part))
+        before, at, after = misses.take(misses.argmin() + np.arange(-1, 2), mode="wrap")
+        shift = misses.argmin() + (before - after) / (2 * (before - 2 * at + after) or 1)
         start = (shift / PHASES + 0.5) % 1 - 0.5
         phases = np.linspace(0, self.laps, round(PHASES * self.laps))
         table = np.hstack([example.points, example.moves.reshape(len(example.time), -1)])

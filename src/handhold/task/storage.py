@@ -74,7 +74,12 @@ def _stored_way(state: State, examples: Sequence[Example], layout: Layout) -> Wa
         {"angles": np.zeros((len(state["examples"]), len(keyframes) - 1))} | state,
         rhythm=Rhythm(*state["rhythm"]) if state.get("rhythm") else None,
         examples=tuple(examples[index] for index in state["examples"]),
-        aligned=_built(AlignedExamples, state["aligned"], layout=layout),
+        aligned=_built(
+            AlignedExamples,
+            state["aligned"],
+            layout=layout,
+            laps=tuple(state["aligned"].get("laps", ())),
+        ),
         headings=Headings(tuple(frames), tuple(map(tuple, lines)), tuple(usual)),
         position_model=_built(PositionModel, positions, keyframes=keyframes, arcs=arcs),
         orientation_model=orientation_model,

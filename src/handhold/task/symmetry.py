@@ -60,8 +60,11 @@ class Facing(Frozen):
         if self.order == 1 and not len(self.flips):
             return pose
         turns = self._righting(pose[3:], self.flips)
-        if (np.abs(self.flips[:, 0]) > 0.1).any() and not self._stands(pose[3:], turns).any():
-            turns = self._righting(pose[3:], _cube())  # Only a cube flips by less than half a turn.
+        is_cube = (np.abs(quaternions.rotate(self.flips, self._up) @ self._up) < LEVEL).any()
+        if (
+            is_cube and not self._stands(pose[3:], turns).any()
+        ):  # Only a cube's side is like its top.
+            turns = self._righting(pose[3:], _cube())
         options = quaternions.multiply(pose[3:], self._equivalents(turns))
         return np.append(pose[:3], options[np.abs(options @ self.pose[3:]).argmax()])
 

@@ -53,7 +53,7 @@ class Way(Frozen):
     def fit(cls, examples: Sequence[Example], layout: Layout) -> Self:
         """The one way that these examples show."""
         aligned = _aligned(examples, layout)
-        rhythm = Rhythm.of(examples, aligned.time)
+        rhythm = Rhythm.of(aligned)
         stages = Stages.of(aligned, rhythm, tentative=False)
         keyframes, headings = stages.keyframes, Headings.of(aligned, stages.keyframes)
         orientation_model, found = None, headings.in_scenes(aligned.frames)
@@ -259,7 +259,7 @@ def _aligned(examples: Sequence[Example], layout: Layout) -> AlignedExamples:
     if len(examples) == 1:
         return raw
     rough = raw.roughly_aligned()
-    stages = Stages.of(rough, Rhythm.of(examples, rough.time), tentative=True)
+    stages = Stages.of(rough, Rhythm.of(rough), tentative=True)
     headings = Headings.of(rough, stages.keyframes)
     found, flips = headings.in_scenes(rough.frames), _no_flips(rough, stages)
     return raw.aligned_with(PositionModel.fit(rough, stages, headings, found, flips)[1], rough)
