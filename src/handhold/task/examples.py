@@ -154,9 +154,9 @@ def _tracked(
     events: tuple[Event, ...],
 ) -> list[Track]:
     """Each object's track at the nodes' times, which count from `start` on the take's clock."""
-    places = layout.tool_poses(points)[:, :3]
+    poses = layout.tool_poses(points)
     shifted = [Event(name, *(start + each for each in times)) for name, *times in events]
-    tool = ToolPath(start + time, places, size_of(places), shifted)
+    tool = ToolPath(start + time, poses[:, :3], poses[:, 3:], size_of(poses), shifted)
     return [
         tool.track(take.scene_of(place.coordinates.channels), place, name)
         for name, place in zip(layout.objects, layout.places, strict=True)

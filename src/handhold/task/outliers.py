@@ -29,6 +29,7 @@ def suspects_among(examples: Sequence[Example], ways: Sequence[Way]) -> Iterator
     usual = usual_events(examples)
     yield [each for each in examples if len(each.events) not in usual]
     names = {each.name for each in _away_from_objects(examples, ways)}
+    names -= {each.name for way in ways[1:] if way.count > 1 for each in way.examples}
     yield [each for each in examples if each.name in names]
     sure = {
         e.name for way in ways for e, odd in zip(way.examples, _odd(way), strict=True) if not odd

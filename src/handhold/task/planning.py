@@ -17,7 +17,7 @@ from handhold.task.alignment import frames_of
 from handhold.task.corrections import Correction, corrected
 from handhold.task.descents import Tabletop, lowered, metre_of
 from handhold.task.reach import joint_path
-from handhold.task.tolerances import WINDOW
+from handhold.task.tolerances import EXACT, WINDOW
 from handhold.task.way import Way
 from handhold.values.channels import Channels
 from handhold.values.obstacles import Floor, Obstacle, ObstacleError, Obstacles
@@ -174,7 +174,8 @@ def _is_blocked(way: Way, scene: Array, start: Array, space: Obstacles) -> bool:
 
 def _above(floor: float, way: Way, tool: Array) -> Array:
     """A path of (N, 7) poses, lifted where it dips under the height `floor` and under its start."""
-    if tool[:, 2].min() >= (floor := min(floor, tool[0, 2])):
+    if tool[:, 2].min() >= (floor := min(floor, tool[0, 2])) - EXACT * way.aligned.size:
+        tool[:, 2] = np.maximum(tool[:, 2], floor)
         return tool
     metre = metre_of(way)
     tool[:, :3] /= metre

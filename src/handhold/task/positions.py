@@ -169,7 +169,7 @@ def _tool_points(
     held: Array,
     flips: Array,
 ) -> Array:
-    """(A, 3) from what is held to a point on which the examples agree, or about which they pivot."""
+    """(A, 3) from what is held to a point that the examples agree on, or pivot about."""
     keyframes, points = stages.keyframes, np.zeros((len(stages.keyframes), 3))
     for index, keyframe in enumerate(keyframes if aligned.layout.oriented else ()):
         if keyframe.frame == START:

@@ -81,7 +81,7 @@ class Facing(Frozen):
         return up(self.pose[3:])
 
     def _equivalents(self, turns: Array) -> Array:
-        """(n, 4) turns, each followed by those of the symmetry. Any face of a cube may be its top."""
+        """(n, 4) turns, each followed by those of the symmetry. A cube may have any face up."""
         axis = np.eye(3)[np.abs(self._up).argmax() if len(self.flips) else 2]
         about = quaternions.from_vector(
             np.outer(np.arange(self.order), axis) * math.tau / self.order

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from handhold.errors import TakeError
-from handhold.numerics import Array, Frozen, Indices
+from handhold.numerics import Array, Frozen, Indices, quaternions
 from handhold.numerics.distances import arc_length
 from handhold.numerics.sampling import interpolate
 from handhold.takes.events import Event
@@ -37,6 +37,7 @@ class ToolPath(Frozen):
 
     time: Array  # (N,)
     places: Array  # (N, 3)
+    orientations: Array  # (N, 4)
     size: float
     events: Sequence[Event]
 
@@ -68,8 +69,11 @@ class ToolPath(Frozen):
         )
         places[:untouched] = rest[:3]
         path = self._followed(time, places)
-        if time[-1] < self.time[-1]:
-            final[:3] += path[-1] - places[-1]
+        if hold := self._last_hold(path, int(self._nodes(time[-1]))):  # It is not seen again.
+            path[hold[0] :] = self._carried(
+                path[hold[0]], hold[0], np.arange(hold[0], len(path)).clip(*hold)
+            )
+            final = np.append(path[-1], quaternions.multiply(self._turns(*hold), final[3:]))
         return Track(first, rest, path - rest[:3], final)
 
     @cached_property
@@ -134,24 +138,33 @@ class ToolPath(Frozen):
             nodes = self._grasps[(since <= self._grasps) & (self._grasps < until)]
             nodes = nodes if len(nodes) else np.arange(since, until + 1)
             taken = nodes[self._distances(places[row])[nodes].argmin()]
-            carry = places[row] + self.places[taken : until + 1] - self.places[taken]
+            carry = self._carried(places[row], taken, np.arange(taken, until + 1))
             carry = carry[: np.linalg.norm(carry - places[row + 1], axis=1).argmin() + 1]
             gone = arc_length(carry)
             path[since:taken], path[taken : until + 1] = places[row], places[row + 1]
             path[taken : taken + len(carry)] = carry + np.outer(
                 gone / (gone[-1] or 1), places[row + 1] - carry[-1]
             )
-        return self._carried_on(path, int(self._nodes(time[-1])))
+        return path
 
-    def _carried_on(self, path: Array, lost: int) -> Array:
-        """An object that is not seen after the node `lost` stays in the hand that closes on it."""
+    def _last_hold(self, path: Array, lost: int) -> tuple[int, int] | None:
+        """The nodes between which the gripper holds an object after it was `lost`, if it does."""
         releases = self._nodes([event.begin for event in self.events if not event.closes])
         for grasp in self._grasps[self._distances(path)[self._grasps] < TOUCH * self.size]:
             first, last = max(grasp, lost), releases[releases > grasp].min(initial=len(path) - 1)
             if first < last:
-                held = np.arange(len(path)).clip(first, last)
-                return path + self.places[held] - self.places[first]
-        return path
+                return int(first), int(last)
+        return None
+
+    def _carried(self, place: Array, taken: int, nodes: Indices) -> Array:
+        """(n, 3) the path of what the tool has held since the node `taken`, when it was at `place`."""
+        grip = place - self.places[taken]
+        return self.places[nodes] + quaternions.rotate(self._turns(taken, nodes), grip)
+
+    def _turns(self, first: int, nodes: Indices | int) -> Array:
+        return quaternions.multiply(
+            self.orientations[nodes], quaternions.conjugate(self.orientations[first])
+        )
 
 
 def _despiked(places: Array) -> Array:
