@@ -4,25 +4,25 @@ import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import compress
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
 from handhold.coordinates.coordinates import Coordinates
-from handhold.errors import Fix, HandholdError, Option, TakeError, listing, located, unknown
+from handhold.errors import HandholdError, TakeError, listing, located, unknown
 from handhold.numerics import Array, Frozen, Indices, quaternions
-from handhold.numerics.kinematic_chain import Chain
 from handhold.skill import State
 from handhold.takes.events import gripper_events
 from handhold.task.poses import PoseCoordinates
 from handhold.task.symmetry import orders_of
+from handhold.task.tool import Limb, limb_of, only_tool, stored_limb, tool_in
 from handhold.values.channels import Channels
-from handhold.values.checks import shaped
 from handhold.values.poses import POSE, Pose, find_poses, find_tools
 from handhold.values.scene import Scene
 from handhold.values.trajectory import Trajectory
+from handhold.values.units import conversion
 
 if TYPE_CHECKING:
     from handhold.robot.model import Robot
@@ -33,13 +33,6 @@ SceneLike: TypeAlias = Mapping[str, Any]  # A `Scene`, or `{name: pose}`.
 
 _EVENT = re.compile(r"(grasp|release)(_\d+)?")
 _FULL_POSE = Coordinates.from_state(POSE, {})
-
-
-class Limb(NamedTuple):
-    """The joints that steer the tool, for a task that is taught in joints."""
-
-    names: tuple[str, ...]
-    chain: Chain
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +55,9 @@ class Layout(Frozen):
         named = None if objects is None else _distinct(objects)
         _check_seen(take.scene, named)
         logged, take = take.names, take.with_objects
-        limb = None if robot is None else _limb(robot, take.channels)
+        limb = None if robot is None else limb_of(robot, take.channels)
         tools = find_tools(take.channels, named or ())
-        hand = limb or _only_tool(take.channels, tools, named or ())
+        hand = limb or only_tool(take.channels, tools, named or ())
         found = find_poses(take.channels)
         others = {pose.name: pose for pose in found if pose not in (hand, *tools[:1])}
         dropped = {name for pose in found if pose != hand for name in pose.names}
@@ -106,7 +99,7 @@ class Layout(Frozen):
         if isinstance(hand, Limb):
             hand = Limb(new(hand.names), hand.chain)
         else:
-            hand = _tool_in(coordinates.channels, new(hand.position), new(hand.orientation))
+            hand = tool_in(coordinates.channels, new(hand.position), new(hand.orientation))
         return replace(self, coordinates=coordinates, hand=hand)
 
     def _with_object_names(self, names: Mapping[str, str]) -> Self:
@@ -233,6 +226,15 @@ class Layout(Frozen):
         each = zip(self.objects, self.places, poses, strict=True)
         return {name: place.values(pose) for name, place, pose in each}
 
+    def scene_in_si(self, poses: Array) -> Scene:
+        """(objects, 7) poses as x, y, z, qx, qy, qz, qw of each, in metres if the unit is known."""
+        values = poses[:, [0, 1, 2, 4, 5, 6, 3]] * np.repeat(
+            [conversion(self.unit, "m"), 1], [3, 4]
+        )
+        pose = POSE if self.unit else replace(POSE, units=(None,) * len(POSE))
+        each = (pose.rename({key: f"{name}.{key}" for key in pose.names}) for name in self.objects)
+        return Scene(0.0, values.ravel(), reduce(Channels.joined, each))
+
     def with_scene(self, trajectory: Trajectory, poses: Array) -> Trajectory:
         """The robot's trajectory, whose scene holds (objects, 7) poses at its start."""
         joined, values = Channels((), ()), self.scene(poses).values()
@@ -263,9 +265,9 @@ class Layout(Frozen):
         )
         stored = state["hand"]
         hand = (
-            _stored_limb(**stored)
+            stored_limb(**stored)
             if "chain" in stored
-            else _tool_in(channels, tuple(stored["axes"]), tuple(stored["turn"]))
+            else tool_in(channels, tuple(stored["axes"]), tuple(stored["turn"]))
         )
         channels.select(hand.names)
         coordinates = Coordinates.from_state(channels, state["coordinates"])
@@ -290,49 +292,3 @@ def _check_seen(scene: Scene, named: Sequence[str] | None) -> None:
 def _pose_in(take: Trajectory, pose: Pose) -> Coordinates:
     """The coordinates of one pose, with its channels in the take's order."""
     return Coordinates.of(take.select(name for name in take.names if name in pose.names))
-
-
-def _tool_in(channels: Channels, position: tuple[str, ...], orientation: tuple[str, ...]) -> Pose:
-    """The tool's pose in these channels, whatever they have been renamed to."""
-    rotation = next((each for each in channels.rotations if each.names == orientation), None)
-    return Pose("", position, rotation, None if rotation or not orientation else orientation[0])
-
-
-def _only_tool(channels: Channels, found: Sequence[Pose], objects: Sequence[str]) -> Pose:
-    """The one pose that is named as a tool's, or else the only one that is no object."""
-    if not found and "joint" not in channels.roles:
-        found = [pose for pose in find_poses(channels) if pose.name not in objects]
-    if not found:
-        raise HandholdError(
-            "The take has no pose of a tool, such as x, y and z.",
-            Fix("For takes in joints, name the robot with", Option("robot")),
-        )
-    if len(found) > 1:
-        raise HandholdError(
-            f"Cannot tell which of {listing(pose.name for pose in found)} is the tool.",
-            Fix("Name the others with", Option("objects")),
-        )
-    return found[0]
-
-
-def _limb(robot: "Robot", channels: Channels) -> Limb | None:
-    """The robot's limb, unless the takes have the tool's pose in place of its joints."""
-    names, chain = robot.chain()
-    if missing := [name for name in names if name not in channels.names]:
-        if len(missing) == len(names) and any(not pose.name for pose in find_poses(channels)):
-            return None
-        raise HandholdError(
-            f"The take lacks {listing(missing)}, which the robot needs to place its tool. "
-            "Record every joint of the arm, under the robot's own names."
-        )
-    channels.select(names).in_si()
-    return Limb(tuple(names), chain)
-
-
-def _stored_limb(names: Sequence[str], chain: State) -> Limb:
-    """Compiled code reads these arrays unchecked, so their shapes are checked here."""
-    motors, joints = len(names), len(chain["twists"])
-    shapes = {"twists": (joints, 6), "gearing": (motors, joints), "tool": (7,)}
-    arrays = {key: shaped(chain[key], shape, key) for key, shape in shapes.items()}
-    stops = {key: np.array(chain[key], float).reshape(motors) for key in ("lower", "upper")}
-    return Limb(tuple(names), Chain(**arrays, **stops))

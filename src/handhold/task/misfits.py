@@ -1,6 +1,7 @@
 """The takes that a task would leave out, however many there are."""
 
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,8 @@ from handhold.task.review import usual_events
 from handhold.task.self_test import BAD, Model
 from handhold.values.trajectory import Trajectory
 
+logger = logging.getLogger(__name__)
+
 
 def find_misfits(takes: Sequence[Trajectory], layout: Layout) -> dict[int, Review]:
     """Why each take that fails the self-test, or cannot be used, does not fit, by its index."""
@@ -25,10 +28,30 @@ def find_misfits(takes: Sequence[Trajectory], layout: Layout) -> dict[int, Revie
             examples[index], layout = example_of(take, layout, next(iter(examples.values()), None))
         except TakeError as error:
             reviews[index] = Review(False, np.inf, error.without(take.source))
-    return dict(sorted((reviews | bad_among(examples, layout)).items()))
+    return dict(sorted((reviews | _bad_among(examples, layout)).items()))
 
 
-def bad_among(examples: Mapping[int, Example], layout: Layout) -> dict[int, Review]:
+def taught_from(
+    takes: Sequence[Trajectory], layout: Layout, progress: Callable[[], object] | None
+) -> Taught:
+    """What a task keeps of the takes. Of more than it holds, no bad one pushes a good one out."""
+    examples: dict[int, Example] = {}
+    for index, take in enumerate(takes):
+        examples[index], layout = example_of(take, layout, examples.get(0))
+        if progress:
+            progress()
+    bad = _bad_among(examples, layout) if len(examples) > MOST_EXAMPLES else {}
+    taught = Taught.empty(layout)
+    for index, take in enumerate(takes):
+        if index in bad:
+            logger.warning("Left out %s. %s", taught.name_for(take.source), bad[index].reason)
+            taught = replace(taught, count=taught.count + 1)
+        else:
+            taught = taught.with_example(examples[index], take.source)
+    return taught
+
+
+def _bad_among(examples: Mapping[int, Example], layout: Layout) -> dict[int, Review]:
     """As many as a task holds are tested against each other, and their model reviews the rest."""
     if len(examples) < 2:
         return {}

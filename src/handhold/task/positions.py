@@ -13,15 +13,14 @@ from typing import Self
 
 import numpy as np
 
-from handhold.numerics import ROUNDING, Array, Frozen, Indices, Mask, quaternions
-from handhold.takes.judging import TURN_LEEWAY
-from handhold.task.alignment import START, WORLD, AlignedExamples, smoothed
+from handhold.numerics import Array, Frozen, Indices, quaternions
+from handhold.task.alignment import AlignedExamples, smoothed
 from handhold.task.arcs import Arc
 from handhold.task.headings import Headings
 from handhold.task.keyframes import Keyframe, carried, rotated_with_tool
+from handhold.task.pivots import find_tool_points, levers_along
 from handhold.task.stages import Stages
 from handhold.task.tolerances import CLEARLY, EXACT, PERHAPS, PRECISE, WINDOW
-from handhold.task.tool_point import fit_tool_point, is_tool_point
 
 LEEWAY = 0.5  # How far a frame's true weight may be from its weight in the schedule.
 
@@ -66,8 +65,8 @@ class PositionModel(Frozen):
 
         # At the keyframes: the offsets from their frames, and the grips.
         held = _held_points(aligned, keyframes, headings, matrices)
-        tool_points = _tool_points(aligned, stages, headings, matrices, held, flips[:, grasps])
-        levers = _levers(shares, aligned.orientations, flips[:, grasps], tool_points)
+        tool_points = find_tool_points(aligned, stages, headings, matrices, held, flips[:, grasps])
+        levers = levers_along(shares, aligned.orientations, flips[:, grasps], tool_points)
         from_frames = held + levers[:, nodes] - origins[:, headings.frames]
         local = from_frames[:, None] @ matrices  # (K, headings, A, 3)
         scatters = enumerate(aligned.variance(local).T)
@@ -119,7 +118,7 @@ class PositionModel(Frozen):
         nodes, grasps = [keyframe.node for keyframe in self.keyframes], _grasps(self.keyframes)
         at_keyframes = orientations[nodes]
         grips = np.einsum("aij,aj->ai", matrices[self.offset_headings[grasps]], self.grips)
-        levers = _levers(self.shares, orientations, flips[grasps], self.tool_points)
+        levers = levers_along(self.shares, orientations, flips[grasps], self.tool_points)
         points -= rotated_with_tool(grips, at_keyframes[grasps], at_keyframes)
         base = self.shares @ points - levers
         base += _swing(self.keyframes, self.shares, orientations, grips)
@@ -137,14 +136,6 @@ def _rows(keyframes: tuple[Keyframe, ...], arc: Arc) -> slice:
     return slice(keyframes[arc.stage - 1].node, keyframes[arc.stage].node + 1)
 
 
-def _levers(shares: Array, orientations: Array, flips: Array, tool_points: Array) -> Array:
-    """(..., N, 3) from the tool to the point of it that the schedule steers."""
-    if not tool_points.any():
-        return np.zeros((*orientations.shape[:-1], 3))
-    points = shares @ quaternions.rotate(quaternions.conjugate(flips), tool_points)
-    return quaternions.rotate(orientations, points)
-
-
 def _held_points(
     aligned: AlignedExamples, keyframes: tuple[Keyframe, ...], headings: Headings, matrices: Array
 ) -> Array:
@@ -159,63 +150,6 @@ def _held_points(
             if CLEARLY**2 * (own + (EXACT * aligned.size) ** 2) < held:
                 places[:, index] = both[:, 1]
     return places
-
-
-def _tool_points(
-    aligned: AlignedExamples,
-    stages: Stages,
-    headings: Headings,
-    matrices: Array,
-    held: Array,
-    flips: Array,
-) -> Array:
-    """(A, 3) from what is held to a point that the examples agree on, or pivot about."""
-    keyframes, points = stages.keyframes, np.zeros((len(stages.keyframes), 3))
-    for index, keyframe in enumerate(keyframes if aligned.layout.oriented else ()):
-        if keyframe.frame == START:
-            continue
-        node, unflip = keyframe.node, quaternions.conjugate(flips[:, index, None])
-        same = [k.frame == keyframe.frame and k.grasp == keyframe.grasp for k in keyframes]
-        near = stages.shares[:, index - 1 : index + 2] @ same[index - 1 : index + 2] > 1 - ROUNDING
-        tool = quaternions.multiply(aligned.orientations, unflip)
-        grip = quaternions.rotate(
-            quaternions.conjugate(tool[:, node]), held[:, index] - aligned.positions[:, node]
-        )
-        frames = matrices[:, None, [headings.usual[index], WORLD]]
-        for nodes in (_pivoting(tool, near), [node] * (len(held) > 2)):
-            if len(nodes):
-                axes = quaternions.to_matrix(tool[:, nodes])
-                offsets = aligned.positions[:, nodes] + (axes @ grip[:, None, :, None])[..., 0]
-                offsets -= aligned.frames[:, None, keyframe.frame, :3]
-                local = (offsets[:, :, None, None] @ frames).reshape(-1, 2, 3)
-                rotations = (frames.mT @ axes[:, :, None]).reshape(-1, 2, 3, 3)
-                if (point := _agreed_point(rotations, local, aligned, len(nodes))) is not None:
-                    points[index] = point
-                    break
-    return points
-
-
-def _pivoting(orientations: Array, near: Mask) -> Indices:
-    """Some of the `near` nodes at which the (K, N, 4) tool turns, if it turns far enough."""
-    steps = 2 * np.linalg.norm(np.diff(orientations, axis=1), axis=2).mean(axis=0)
-    turned = np.cumsum(steps * (near[1:] & near[:-1]))
-    if np.ptp(orientations[:, near], axis=1).max() < TURN_LEEWAY / 2:
-        return np.empty(0, np.intp)
-    return np.unique(turned.searchsorted(turned[-1] * np.linspace(0.1, 0.9, 2 * WINDOW)))
-
-
-def _agreed_point(
-    rotations: Array, places: Array, aligned: AlignedExamples, each: int
-) -> Array | None:
-    """The tool point of (K × each, headings, ...) samples in the best heading, if there is one."""
-    without = places.var(axis=0).sum(axis=1).min()
-    if without < CLEARLY * (EXACT * aligned.size) ** 2:
-        return None
-    found, variances = fit_tool_point(rotations, places, np.repeat(aligned.weights, each) / each)
-    best = variances.argmin()
-    return (
-        found[best] if is_tool_point(found[best], variances[best], without, aligned.size) else None
-    )
 
 
 def _blended(blend: Array, shapes: Array) -> Array:

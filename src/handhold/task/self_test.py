@@ -20,13 +20,14 @@ from handhold.task.alignment import START, WORLD
 from handhold.task.canonical import CanonicalForm
 from handhold.task.checks import check_takes
 from handhold.task.examples import Example
+from handhold.task.grouping import fit_ways
 from handhold.task.layout import Layout
 from handhold.task.memory import Taught
 from handhold.task.order import disputed_order
 from handhold.task.outliers import fumbles_among, suspects_among
 from handhold.task.review import Comparison, compared
 from handhold.task.tolerances import CLEARLY, PERHAPS, PRECISE, TOUCH, VISIT
-from handhold.task.way import Way, fit_ways
+from handhold.task.way import Way
 
 BAD = 2.0  # The score at which a take is left out. A few others vary less than good takes do.
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, reduce
+from functools import cached_property
 from os import PathLike
 from statistics import mode
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, Union
@@ -18,10 +18,10 @@ from handhold.robot import load_robot
 from handhold.skill import Review, Skill, State, Summary, check_take, take_list
 from handhold.task.checks import SceneCheck
 from handhold.task.corrections import Correction, carried_over, with_correction
-from handhold.task.examples import Example, example_of
+from handhold.task.examples import example_of
 from handhold.task.layout import Layout, SceneLike
-from handhold.task.memory import MOST_EXAMPLES, Taught
-from handhold.task.misfits import bad_among, find_misfits
+from handhold.task.memory import Taught
+from handhold.task.misfits import find_misfits, taught_from
 from handhold.task.outcome import is_achieved
 from handhold.task.planning import best_motion, repeated
 from handhold.task.region import Region, nearest_first
@@ -35,10 +35,8 @@ from handhold.values.channels import Channels, Posture
 from handhold.values.checks import positive
 from handhold.values.limits import Limits
 from handhold.values.obstacles import Obstacle
-from handhold.values.poses import POSE
 from handhold.values.scene import Scene
 from handhold.values.trajectory import Trajectory
-from handhold.values.units import conversion
 
 if TYPE_CHECKING:
     from handhold.robot.model import Robot
@@ -92,21 +90,7 @@ class Task(Skill):
             HandholdError: No model predicts the takes from each other.
         """
         listed = take_list(takes)
-        layout = _layout(listed[0], objects, robot, symmetry)
-        examples: dict[int, Example] = {}
-        for index, take in enumerate(listed):
-            examples[index], layout = example_of(take, layout, examples.get(0))
-            if progress:
-                progress()
-        # Of more takes than it holds, the bad ones must not push good ones out.
-        bad = bad_among(examples, layout) if len(examples) > MOST_EXAMPLES else {}
-        taught = Taught.empty(layout)
-        for index, take in enumerate(listed):
-            if index in bad:
-                logger.warning("Left out %s. %s", taught.name_for(take.source), bad[index].reason)
-                taught = replace(taught, count=taught.count + 1)
-            else:
-                taught = taught.with_example(examples[index], take.source)
+        taught = taught_from(listed, _layout(listed[0], objects, robot, symmetry), progress)
         return cls._fitted(taught)
 
     def teach(self, take: Trajectory) -> Self:
@@ -258,11 +242,7 @@ class Task(Skill):
 
     def scene_of(self, scene: SceneLike) -> Scene:
         """A scene with x, y, z, qx, qy, qz, qw for each object, in metres if the unit is known."""
-        poses, unit = self._poses(scene), self._layout.unit
-        poses[:, :3] *= conversion(unit, "m")
-        pose = POSE if unit else replace(POSE, units=(None,) * len(POSE))
-        each = (pose.rename({key: f"{name}.{key}" for key in pose.names}) for name in self.objects)
-        return Scene(0.0, poses[:, [0, 1, 2, 4, 5, 6, 3]].ravel(), reduce(Channels.joined, each))
+        return self._layout.scene_in_si(self._poses(scene))
 
     @property
     def steers_a_point(self) -> bool:
@@ -320,12 +300,7 @@ class Task(Skill):
         return remarks_on(self._region, self.count, self.self_test)
 
     def summary(self) -> Summary:
-        return summary_of(
-            self._region,
-            self.self_test,
-            self._start(None),
-            np.vstack(self.paths),
-        )
+        return summary_of(self._region, self.self_test, self._start(None), np.vstack(self.paths))
 
     def state(self) -> State:
         corrections = {"corrections": [vars(each) for each in self._corrections]}

@@ -157,7 +157,7 @@ class ToolPath(Frozen):
         return None
 
     def _carried(self, place: Array, taken: int, nodes: Indices) -> Array:
-        """(n, 3) the path of what the tool has held since the node `taken`, when it was at `place`."""
+        """(n, 3) the path of what the tool took up at the node `taken`, from `place`."""
         grip = place - self.places[taken]
         return self.places[nodes] + quaternions.rotate(self._turns(taken, nodes), grip)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
@@ -11,7 +11,6 @@ import numpy as np
 from handhold.motion.stages import Stage
 from handhold.numerics import Array, Frozen, Indices, Mask, frozen, quaternions
 from handhold.takes.judging import HESITANT
-from handhold.takes.ways import Candidate, find_ways
 from handhold.task.alignment import (
     FIRST_OBJECT,
     OTHER_FRAMES,
@@ -26,9 +25,8 @@ from handhold.task.layout import Layout
 from handhold.task.orientations import OrientationModel
 from handhold.task.positions import PositionModel
 from handhold.task.rhythms import Rhythm
-from handhold.task.routes import bundle_of, routes_in_the_world, usual_route
+from handhold.task.routes import bundle_of, usual_route
 from handhold.task.stages import Stages
-from handhold.task.symmetry import sides_up
 from handhold.task.tolerances import EXACT, MOVED, PERHAPS, PRECISE
 
 PATIENCE = 0.1  # Of the time from a grasp to contact: how much later a plan's gripper closes.
@@ -283,22 +281,3 @@ def _usual_points(
             earlier = np.maximum(nodes - round(PATIENCE * (contact.node - grasp.node)), before.node)
             points[np.ix_(nodes, grippers)] = points[np.ix_(earlier, grippers)]
     return points
-
-
-def fit_ways(whole: Way) -> tuple[Way, ...]:
-    """The ways among its examples, most taught first. A lone take beside a real way is left out."""
-    ways = [found.model for found, _ in find_ways(whole.examples, partial(_candidate, whole))]
-    return tuple(sorted([way for way in ways if way.count > 1] or ways, key=lambda way: -way.count))
-
-
-def _candidate(whole: Way, examples: Sequence[Example]) -> Candidate[Example, Way]:
-    way = whole if examples is whole.examples else Way.fit(examples, whole.aligned.layout)
-    if len(examples) == 1:
-        return Candidate(way, examples)
-    bundle = bundle_of(way.aligned, way.position_model)
-    routes = routes_in_the_world(way.aligned, bundle, [each.count for each in examples])
-    if routes is None and np.median(way.errors) > PRECISE * way.aligned.size:
-        # An object that lies on its side in some takes may be handled otherwise in those.
-        sides = (sides_up(way.aligned.frames[:, FIRST_OBJECT + i, 3:]) for i in way.objects)
-        routes = next((labels for labels in sides if labels is not None), None)
-    return Candidate(way, examples, bundle, fallback=routes)
