@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from handhold.takes.judging import TURN_LEEWAY, Finding, allowance
 from handhold.task.alignment import FIRST_OBJECT
 from handhold.task.canonical import CanonicalForm
 from handhold.task.keyframes import carried
+from handhold.task.layout import SceneLike
 from handhold.task.symmetry import equivalents, up
 from handhold.task.tolerances import CLEARLY, LEVER, MOVED, NEARNESS, PERHAPS, REACH, STEADY, TOUCH
 from handhold.task.way import Way
@@ -77,10 +78,25 @@ class Goal(Frozen):
 
 
 def is_achieved(
-    ways: Sequence[Way], form: CanonicalForm, scene: Array, before: Array | None
+    ways: Sequence[Way], form: CanonicalForm, given: SceneLike, before: Array | None
 ) -> bool:
-    """Whether (objects, 7) poses meet all goals of some way, with the parts in any roles."""
-    scene, options = form.scene(scene), [goals_of(way, before is not None) for way in ways]
+    """Whether a caller's scene meets all goals of some way, with the parts in any roles.
+
+    An orientation that it leaves out is not judged.
+    """
+    layout, usual = ways[0].aligned.layout, ways[0].examples[0].final
+    turned = np.hstack(
+        [usual[:, :3], quaternions.multiply(quaternions.about_z(np.ones(1)), usual[:, 3:])]
+    )
+    scene, other = (layout.parsed(given, default) for default in (usual, turned))
+    has_turn, scene = (scene[:, 3:] == other[:, 3:]).all(axis=1), form.scene(scene)
+    options = [
+        [
+            replace(g, is_tracked=g.is_tracked and has_turn[g.part])
+            for g in goals_of(way, before is not None)
+        ]
+        for way in ways
+    ]
 
     def holds(goals: list[Goal], scene: Array, before: Array) -> bool:
         return all(goal.finding(scene, before).score <= 1 for goal in goals)

@@ -25,7 +25,7 @@ class Rhythm(NamedTuple):
 
     first: int
     last: int
-    laps: float
+    laps: float  # The periods that pass between them.
     cycles: int  # As a teacher counts them, with the parts that blend into the leads.
 
     @classmethod
@@ -35,8 +35,12 @@ class Rhythm(NamedTuple):
             return None
         phases, whole = aligned.phases[..., 0], aligned.laps[0][-1, 1]
         nodes = np.flatnonzero(((phases > 0) & (phases < phases[:, -1:])).all(axis=0))
-        if not len(nodes) or (laps := float(np.ptp(aligned.mean(phases[:, nodes])))) < 1:
+        done, time = aligned.mean(phases[:, nodes]), aligned.mean(aligned.time[:, nodes])
+        if not len(nodes) or not (count := int(np.ptp(done))):
             return None
+        # The pace varies within a lap, so only whole laps give the period.
+        period = (np.interp(done[0] + count, done, time) - time[0]) / count
+        laps = float(np.ptp(time) / period)
         return cls(int(nodes[0]), int(nodes[-1]), laps, counted(whole))
 
     def stretch(self, start: float, end: float) -> Stretch:

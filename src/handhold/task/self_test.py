@@ -52,7 +52,9 @@ class Model(Frozen):
     def fit(cls, examples: Sequence[Example], layout: Layout) -> Self:
         """The model of the examples that belong together."""
         model, kept = cls._of_all(examples, layout), list(examples)
-        while better := model._without_worst(kept, majority=len(examples) // 2 + 1):
+        fumbles = fumbles_among(examples, model.ways[0].aligned.size)
+        majority = (len(examples) - len(fumbles)) // 2 + 1
+        while better := model._without_worst(kept, majority):
             model, kept = better
         used = model._errors()
         left_out = (model._result(each) for each in examples if each.name not in used)
@@ -106,7 +108,9 @@ class Model(Frozen):
         costs = [_cost(way) for _, way in tried]
         form, whole = tried[int(np.argmax(np.array(costs) <= PERHAPS * min(costs)))]
         main, *others = fit_ways(whole)
-        return cls(form, (main, *(way for way in others if _is_credible(way, main))))
+        ways = main, *(way for way in others if _is_credible(way, main))
+        # Among takes that all differ, a few agree by chance.
+        return cls(form, ways if 2 * sum(way.count for way in ways) > whole.count else (whole,))
 
     def _errors(self) -> dict[str, float | None]:
         return {
@@ -142,7 +146,7 @@ class Model(Frozen):
             tried.append(suspects)
             rest = self._of_all([each for each in examples if each not in suspects], layout)
             # One that does the job in a manner of its own stays, unless it spoils the rest.
-            spoils = _cost(main) > PERHAPS * _cost(rest.ways[0])
+            spoils = suspects is fumbles or _cost(main) > PERHAPS * _cost(rest.ways[0])
             found = dict(zip(suspects, map(rest.compare, suspects), strict=True))
             bad = [e for e, c in found.items() if (c.score if spoils else c.work) > BAD]
             kept = [each for each in examples if each not in bad]

@@ -122,11 +122,8 @@ class Task(Skill):
         `before` is the scene in which the job began. It is needed if only that says where an object
         belongs, as for a drawer that is opened wherever it is.
         """
-        usual = self._model.ways[0].examples[0].final
         start = None if before is None else self._region.canonical(self._poses(before))
-        return is_achieved(
-            self._model.ways, self._model.form, self._layout.parsed(scene, usual), start
-        )
+        return is_achieved(self._model.ways, self._model.form, scene, start)
 
     def rename(self, names: Mapping[str, str]) -> Self:
         """This task with objects, or the robot's channels, renamed as `{old: new}`."""
