@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import handhold as hh
-from benchmarks.everyday_jobs import DUSTPAN, JOBS, RIM, perform, play, succeeds, sweeping, valve
+from benchmarks.everyday_jobs import JOBS, RIM, perform, play, succeeds, sweeping, valve
 
 
 @pytest.mark.parametrize("name", JOBS)
@@ -25,5 +25,8 @@ def test_the_real_valve_is_turned_along_its_rim(real_data):
     assert valve(real_data).max() <= RIM
 
 
-def test_real_sweeping_ends_where_the_person_did(real_data):
-    assert np.median(sweeping(real_data)) <= DUSTPAN
+def test_real_sweeping_ends_nearer_than_the_mean_offset_from_the_dustpan(real_data):
+    takes = hh.read(real_data / "jobs" / "sweeping")
+    offsets = np.array([t.select("xyz").positions[-1] - t.scene["dustpan"] for t in takes])
+    misses = np.linalg.norm(offsets - offsets.mean(axis=0), axis=1) * len(takes) / (len(takes) - 1)
+    assert np.median(sweeping(real_data)) < 1000 * np.median(misses)
