@@ -21,6 +21,17 @@ def test_a_judge_passes_its_teacher_only_in_the_teachers_scene(name):
     assert not other.judge(play(other, *shown))
 
 
+@pytest.mark.parametrize("teacher", range(3))
+@pytest.mark.parametrize("name", ["wipe", "scrub"])
+def test_a_plans_rhythm_can_be_repeated_and_saved(name, teacher, tmp_path):
+    hh.Task.learn(JOBS[name].takes(teacher)).save(tmp_path / "job.skill")
+    [case] = JOBS[name].cases(1, teacher)
+    plan = hh.load(tmp_path / "job.skill").plan(case.scene)
+    longer = plan.repeat(plan.cycles + 4)
+    assert longer.duration == pytest.approx(plan.duration + 4 * plan.period)
+    assert succeeds(case, longer)
+
+
 def test_the_real_valve_is_turned_along_its_rim(real_data):
     assert valve(real_data).max() <= RIM
 
