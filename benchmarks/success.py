@@ -18,11 +18,11 @@ from statistics import mean
 
 from benchmarks.measures import Figure, show
 
-SEED = 47  # Handhold was developed on other seeds.
+SEED = 83  # Handhold was developed on other seeds.
 # The options of each trial, and the share of scenes in percent that a task should solve.
 METAWORLD = {
-    "five takes": ((), 97),
-    "five sloppy takes": (("--sloppy",), 91),
+    "five takes": ((), 98),
+    "five sloppy takes": (("--sloppy",), 95),
     "one take": (("--takes", "1"), 70),
 }
 

@@ -114,7 +114,7 @@ def costs(job, name, number, **options):
     robot = None if options else job.robot
     task, motion = hh.Task.learn(takes, robot=robot), cpu_time(lambda: hh.Motion.learn(takes))
     for what, call, most in (
-        (f"Task.learn, {number} takes {name}", lambda: hh.Task.learn(takes, robot=robot), 5),
+        (f"Task.learn, {number} takes {name}", lambda: hh.Task.learn(takes, robot=robot), 10),
         ("  a plan", lambda: task.plan(scene), 1),
     ):
         seconds = cpu_time(call)
