@@ -8,6 +8,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import handhold as hh
+from benchmarks.reach import banana
 from handhold.errors import LimitError
 from handhold.robot import load_robot
 
@@ -162,22 +163,8 @@ def test_a_slide_that_bows_out_of_reach_is_refused_rather_than_bent():
 
 @pytest.mark.parametrize("tracked", [True, False])
 def test_real_scenes_near_full_stretch_are_planned_from_ten_other_takes(real_data, tracked):
-    parquet = pytest.importorskip("pyarrow.parquet")
-    robot = load_robot(real_data / "videos" / "cr5.urdf")
-    joints, chain = robot.chain()
-    takes, scenes = [], []
-    for path in sorted(real_data.glob("videos/banana/data/*/*.parquet")):
-        table = parquet.read_table(path).to_pydict()
-        rows = np.c_[table["observation.state"], np.array(table["action"])[:, 6]]
-        if len(switches := np.flatnonzero(np.diff(rows[:, 6] > 0.5))) != 2 or rows[0, 6] > 0.5:
-            continue
-        tool = chain.poses(rows[:, :6])[0]  # The gripper's flag lags, so take the lowest place.
-        scenes.append([min(tool[max(k - 30, 0) : k + 10], key=lambda p: p[2]) for k in switches])
-        seen = [f"{name}.{axis}" for name in ("banana", "plate") for axis in "xyz" if tracked]
-        rows = np.c_[rows, np.tile(np.ravel(scenes[-1])[: len(seen)], (len(rows), 1))]
-        names, units = [*joints, "gripper", *seen], ["rad"] * 6 + ["none"] + ["m"] * len(seen)
-        takes.append(hh.Trajectory(np.arange(len(rows)) / 10, rows, names, units=units))
-
+    robot, takes, scenes = banana(real_data, tracked)
+    joints = robot.chain()[0]
     for shown, others in permutations([range(10), range(10, 20)]):
         task = hh.Task.learn([takes[i] for i in shown], robot=robot)
         for i in others:

@@ -67,6 +67,7 @@ def _odd(way: Way) -> Mask:
     if len(way.examples) < FEWEST_TAKES:
         return np.zeros(len(way.examples), dtype=bool)
     leeway = np.where(way.at_work, way.leeway, PLACE_LEEWAY * way.aligned.size)
+    leeway[~way.on_the_job] = np.inf
     found = _far(way.residuals, leeway) | _far(way.angles[..., None], TURN_LEEWAY)
     for goal in goals_of(way, knows_start=True):
         found |= goal.is_tracked & _far(goal.shown[:, None, :3], way.leeway)

@@ -83,7 +83,7 @@ def _strays(take: AlignedExamples, misses: Array, way: Way) -> Finding:
     # Of squares, so that to and fro do not cancel.
     apart = np.sqrt(smoothed(np.square(misses)[:, None], 2.0)[:, 0])
     scores = apart / np.sqrt(allowance(scatter, FAR * model.size, count))
-    node = int(scores.argmax())
+    node = int((scores * way.on_the_job).argmax())
     return Finding(float(scores[node]), _off_plan(take, way, node, apart[node]))
 
 
@@ -104,7 +104,7 @@ def _is_askew(take: AlignedExamples, plan: Array, way: Way) -> Finding:
     may also turn as much as it did in one of them.
     """
     worst, own, shown = Finding(0.0, ""), take.orientations[0], way.aligned.orientations
-    keys = way.orientation_model.keys if way.orientation_model else ()
+    keys = way.orientation_model.keys if way.orientation_model and take.layout.tracked else ()
     grasp = None
     for keyframe, key in zip(way.keyframes[1:], keys, strict=False):
         node, expected = keyframe.node, plan[None, keyframe.node, 3:]
@@ -116,7 +116,11 @@ def _is_askew(take: AlignedExamples, plan: Array, way: Way) -> Finding:
         angle = 2 * np.arccos(min(np.abs(expected @ own[node]).max(), 1))
         score = angle / np.sqrt(allowance(key.scatter**2, TURN_LEEWAY, way.count))
         is_free = way.position_model.tool_points[way.keyframes.index(keyframe)].any()
-        if keyframe.frame >= FIRST_OBJECT and not (is_free and key.scatter > TURN_LEEWAY / 4):
+        if (
+            keyframe.frame >= FIRST_OBJECT
+            and way.on_the_job[node]
+            and not (is_free and key.scatter > TURN_LEEWAY / 4)
+        ):
             fault = f"the tool is turned {np.degrees(angle):.0f}° from the plan for its scene"
             worst = max(worst, Finding(float(score), f"{_when(take, way, node)} {fault}"))
     return worst

@@ -122,6 +122,13 @@ class Way(Frozen):
         return frozen(working)
 
     @cached_property
+    def on_the_job(self) -> Mask:
+        """(N,) all nodes but those of a last retreat, on which a teacher may go anywhere."""
+        *_, before, end = self.keyframes
+        is_retreat = end.grasp is None and not self.at_work[end.node]
+        return frozen(np.arange(len(self.at_work)) <= (before if is_retreat else end).node)
+
+    @cached_property
     def errors(self) -> Array:
         """(K,) each example's self-test error: its largest miss where the tool works."""
         errors = self.misses[:, self.at_work].max(axis=1)
