@@ -93,10 +93,10 @@ class Moments(Frozen):
         mean = np.clip(bend_ends(self.mean[nodes], *self.mean[[0, -1]]), self.low, self.high)
         return replace(self, clock=clock, mean=mean, covariance=self.covariance[nodes])
 
-    def smoothed(self, nodes: int, keep_peaks: bool = True) -> Array:
+    def smoothed(self, nodes: int, keep_peaks: bool = True, amount: float = 1.0) -> Array:
         """The control points of a B-spline near the mean, two for each of `nodes`."""
         share = TOLERANCE * min(1, np.sqrt(MANY_TAKES / self.count))
         tolerance = np.maximum(share * np.ptp(self.mean, axis=0), UNSEEN * self.standard_error)
         noise = np.sqrt(self.noise / self.count)
-        tolerance, floor = np.maximum(tolerance, noise), noise if keep_peaks else None
+        tolerance, floor = np.maximum(amount * tolerance, noise), noise if keep_peaks else None
         return control_points(self.clock, self.mean, tolerance, noise=floor, knots=2 * nodes)

@@ -91,12 +91,13 @@ class Motion(Skill):
         start: Array,
         stages: Iterable[Stage] = (),
         stretch: Stretch | None = None,
+        smoothing: float = 1.0,
     ) -> Self:
         """The motion along a mean path that was planned and not taught, smoothed but not trimmed.
 
-        `start` is its first posture, in channels.
+        `start` is its first posture, in channels. `smoothing` is a share of the usual amount.
         """
-        curve = b_spline(moments.duration, moments.smoothed(len(moments.clock)))
+        curve = b_spline(moments.duration, moments.smoothed(len(moments.clock), amount=smoothing))
         memory = ShapedMemory.along(curve, coordinates, Settings(), moments, stretch)
         return cls(memory, start.copy(), stages)
 

@@ -149,7 +149,7 @@ def _share_of(index: int, way: Way) -> Array:
     here, places = way.keyframes[index], way.aligned.mean(way.aligned.positions)
     share = way.position_model.shares[:, index].copy()
     for beside, other in enumerate(way.keyframes):
-        adjoins = abs(beside - index) == 1 and "contact" in (other.name, here.name)
+        adjoins = abs(beside - index) == 1 and other.name == "contact"
         apart = np.linalg.norm(places[other.node] - places[here.node])
         if adjoins and other.frame == here.frame and apart < TOUCH * way.aligned.size:
             share += way.position_model.shares[:, beside]

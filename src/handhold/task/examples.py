@@ -1,6 +1,7 @@
 """A take as a task remembers it: a short path, with its scene and its outcome."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from statistics import median
 from typing import Self
 
@@ -10,9 +11,11 @@ from handhold.errors import HandholdError, TakeError, listing, located
 from handhold.numerics import Array, Frozen
 from handhold.numerics.sampling import interpolate
 from handhold.skill import State
+from handhold.takes.arc_length import ArcPath
 from handhold.takes.cycles import find_laps
 from handhold.takes.events import Event, events_along
 from handhold.takes.judging import FEWEST_NODES
+from handhold.takes.laps import PHASES
 from handhold.takes.preparation import Prepared, prepare
 from handhold.task.layout import Layout
 from handhold.task.tolerances import LEVER, TOUCH
@@ -22,7 +25,7 @@ from handhold.values.trajectory import Trajectory
 
 MOST_NODES = 1024
 NODES_PER_SIZE = 40  # Along the path, so that a long or winding job keeps its detail.
-NODES_PER_LAP = 80  # About half of them fall on the laps, and fewer would shrink a circle.
+NODES_PER_LAP = 24  # More for each lap of a rhythm. Too few would shrink a circle.
 GRIP = 0.03  # Of the path's length: what one stroke of the gripper counts as.
 
 
@@ -88,7 +91,7 @@ def example_of(take: Trajectory, layout: Layout, first: Example | None) -> tuple
         prepared = prepare(own, unscaled, first.points if first else None)
         events = events_along(prepared.time, prepared.points, prepared.coordinates)
         laps = _laps(prepared, events)
-        time = _node_times(prepared, layout, laps[-1, 1] if len(laps) else 0)
+        time = _node_times(prepared, layout, laps)
         points = interpolate(prepared.time, prepared.points, time)
         if layout.tracked:
             tracks = _tracked(take, layout, prepared.start, time, points, events)
@@ -115,11 +118,15 @@ def strides(tool: Array, size: float) -> Array:
 
 
 def _laps(prepared: Prepared, events: tuple[Event, ...]) -> Array:
-    """The (m, 2) times and phases of a rhythm. Parts that are fetched in turn are none."""
-    laps = find_laps(prepared.route, len(prepared.time))
-    if not laps or any(laps.time[0] < event.time < laps.time[-1] for event in events):
-        return np.empty((0, 2))
-    return np.column_stack([laps.time, laps.phase - laps.phase[0]])
+    """The (m, 2) times and phases of the longest rhythm between two of the gripper's events."""
+    cuts = [0, *prepared.time.searchsorted([event.time for event in events]), len(prepared.time)]
+    found = []
+    for rows in (slice(*pair) for pair in pairwise(cuts) if pair[1] - pair[0] > PHASES):
+        time = prepared.time[rows]
+        route = ArcPath.of(time - time[0], prepared.points[rows], prepared.activity)
+        if laps := find_laps(route, len(time)):
+            found.append(np.column_stack([time[0] + laps.time, laps.phase - laps.phase[0]]))
+    return max(found, key=lambda each: each[-1, 1], default=np.empty((0, 2)))
 
 
 def _drives(laps: Array, time: Array, moves: Array, events: tuple[Event, ...], size: float) -> bool:
@@ -129,7 +136,7 @@ def _drives(laps: Array, time: Array, moves: Array, events: tuple[Event, ...], s
     return not holds and bool(np.linalg.norm(ends[1] - ends[0], axis=1).max() > TOUCH * size)
 
 
-def _node_times(prepared: Prepared, layout: Layout, laps: float) -> Array:
+def _node_times(prepared: Prepared, layout: Layout, laps: Array) -> Array:
     """Times for the nodes: half of them are spread by time, and half by what happens."""
     tool = layout.tool_poses(prepared.points)
     size = size_of(tool)
@@ -140,8 +147,11 @@ def _node_times(prepared: Prepared, layout: Layout, laps: float) -> Array:
     grip = np.abs(np.diff(prepared.points[:, grippers] / prepared.activity.scale[grippers], axis=0))
     progress = np.append(0, np.cumsum(way / way.sum() + GRIP * grip.max(axis=1, initial=0)))
     progress += prepared.time / prepared.time[-1]
-    wanted = max(NODES_PER_SIZE * way.sum() / size, NODES_PER_LAP * laps)
-    nodes = np.clip(round(wanted), FEWEST_NODES, MOST_NODES)
+    wanted = max(NODES_PER_SIZE * way.sum() / size, FEWEST_NODES)
+    if len(laps):  # However small they are.
+        done = np.interp(prepared.time, *laps.T) * NODES_PER_LAP
+        progress, wanted = progress * wanted / progress[-1] + done, wanted + done[-1]
+    nodes = min(round(wanted), MOST_NODES)
     return np.interp(np.linspace(0, progress[-1], nodes), progress, prepared.time)
 
 

@@ -4,7 +4,7 @@ These keyframes cut a job into stages. A keyframe's frame is the one in which th
 predict each take. Distance is the prior, which decides where they cannot tell, as with one take.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -112,6 +112,8 @@ class Evidence:
         keyframes = [Keyframe(0, START, "start")]
         for node, name in sorted(moments.items()):
             keyframe = _after(keyframes[-1], node, name)
+            if keyframe.grasp == keyframes[-1].node:
+                keyframe = keyframe._replace(held=self._taken(keyframe, moments))
             opens = min(
                 (n for n in moments if n > node and moments[n].startswith("release")), default=last
             )
@@ -129,6 +131,15 @@ class Evidence:
                 *keyframes, end = inserted(keyframes, visit)
                 keyframes.append(end._replace(frame=self.reference_frame(end, keyframes[-1])))
         return tuple(keyframes)
+
+    def _taken(self, keyframe: Keyframe, moments: Mapping[int, str]) -> int:
+        """The frame of the object that moves most in a hold, or else that of its grasp."""
+        opens = (n for n in moments if n >= keyframe.node and moments[n].startswith("release"))
+        moves = self.aligned.moves[:, keyframe.grasp : min(opens, default=None), self.aligned.moved]
+        travel = self.aligned.mean(np.linalg.norm(np.ptp(moves, axis=1), axis=2))
+        if travel.max(initial=0) < MOVED * self.size:
+            return keyframe.held
+        return FIRST_OBJECT + self.aligned.moved[travel.argmax()]
 
     def reference_frame(self, keyframe: Keyframe, before: Keyframe) -> int:
         """The reference frame of a keyframe: one that is near, and in which the examples agree.

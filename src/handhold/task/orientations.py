@@ -13,6 +13,7 @@ import numpy as np
 
 from handhold.numerics import Array, Frozen, Indices, quaternions
 from handhold.numerics.quaternions import IDENTITY, between, conjugate, multiply
+from handhold.takes.judging import TURN_LEEWAY
 from handhold.task.alignment import FIRST_OBJECT, AlignedExamples
 from handhold.task.headings import Headings
 from handhold.task.keyframes import Keyframe
@@ -224,6 +225,7 @@ def _key_orientation(
     scatter = _scatter(means)
 
     costs = np.hypot(scatter, STEADY) * _ORDERS[:, None, None]
+    costs[1:] *= np.maximum(costs[1:] / TURN_LEEWAY, 1)  # Loose angles fit some symmetry by chance.
     costs[:, 1:] *= CLEARLY
     costs[:, tried.index(PREVIOUS), 1] = np.inf
     costs[_OF_TOOL & (_ORDERS > 2) & (keyframe.grasp is None)] = np.inf  # Fingers have two sides.

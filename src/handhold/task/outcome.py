@@ -41,6 +41,7 @@ class Goal(Frozen):
     is_placed: bool  # If not, it is only turned, as a knob is.
     is_tracked: bool  # If not, it was logged as it began, and went with the tool.
     is_lined_up: bool  # Whether its whole orientation counts, and not only which side is up.
+    change: tuple[float, float]  # How far the takes move it and turn it.
 
     def finding(self, scene: Array, before: Array) -> Finding:
         """How far the object is from its goal in (objects, 7) poses, after the scene `before`."""
@@ -48,14 +49,13 @@ class Goal(Frozen):
         frame = _frames(self.reference, self.part, scene[None], before[None])[0]
         sides = equivalents(frame[3:], layout.symmetry[other] if other is not None and turns else 1)
         faces = equivalents(scene[self.part, 3:], layout.symmetry[self.part])
-        return min(
-            max(
-                self._findings(
-                    _relative(np.append(scene[self.part, :3], a), np.append(frame[:3], b))
-                )
-            )
-            for a, b in product(faces[:: 1 if self.is_lined_up else len(faces)], sides)
+        if self.is_placed and (alike := self.way.alike(self.part)) is not None:
+            faces = quaternions.multiply(faces[:, None], alike).reshape(-1, 4)
+        poses = (
+            _relative(np.append(scene[self.part, :3], face), np.append(frame[:3], side))
+            for face, side in product(faces if self.is_lined_up else faces[:1], sides)
         )
+        return min(max(self._findings(pose)) for pose in poses)
 
     def _findings(self, pose: Array) -> Iterator[Finding]:
         way, count = self.way, len(self.shown)
@@ -67,14 +67,20 @@ class Goal(Frozen):
             miss = math.dist(pose[axes], self.shown[:, axes].mean(axis=0))
             allowed = allowance(self.shown[:, axes].var(axis=0).sum(), way.leeway, count)
             words = f"{name} is left {layout.length(miss)} from where the takes leave it{beside}"
-            yield Finding(miss / math.sqrt(allowed), words)
+            yield Finding(miss / _within(allowed, self.change[0], way.leeway), words)
         if self.is_tracked:
             orientations = np.vstack([pose[3:], self.shown[:, 3:]])
             angles = _angles(orientations) if self.is_lined_up else _tilts(orientations)
             usual = angles[1:, 1:].sum(axis=1).argmin() + 1
             allowed = allowance(np.square(angles[usual, 1:]).mean(), TURN_LEEWAY / 2, count)
             words = f"{name} is left turned {math.degrees(angles[usual, 0]):.0f}° from the takes"
-            yield Finding(angles[usual, 0] / math.sqrt(allowed), words + beside)
+            allowed = _within(allowed, 0 if self.is_placed else self.change[1], TURN_LEEWAY / 2)
+            yield Finding(angles[usual, 0] / allowed, words + beside)
+
+
+def _within(allowed: float, change: float, leeway: float) -> float:
+    """The root of an allowance. However the takes scatter, a change that is half made is not."""
+    return min(math.sqrt(allowed), change / 2 if change > CLEARLY * leeway else math.inf)
 
 
 def is_achieved(
@@ -152,7 +158,10 @@ def goals_of(way: Way, knows_start: bool) -> list[Goal]:
         best = min(shown, key=lambda r: _cost(shown[r], r, part, is_placed, aligned.size))
         ours, worlds = (_angles(shown[r][:, 3:]).mean() for r in (best, references[0]))
         is_lined_up = not is_placed or CLEARLY * (ours + STEADY) < worlds
-        goals.append(Goal(way, part, best, shown[best], is_placed, part in tracked, is_lined_up))
+        change = float(travel), float(np.median(turns[:, part]))
+        goals.append(
+            Goal(way, part, best, shown[best], is_placed, part in tracked, is_lined_up, change)
+        )
     return goals
 
 

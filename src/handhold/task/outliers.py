@@ -70,7 +70,9 @@ def _odd(way: Way) -> Mask:
     leeway[~way.on_the_job] = np.inf
     found = _far(way.residuals, leeway) | _far(way.angles[..., None], TURN_LEEWAY)
     for goal in goals_of(way, knows_start=True):
-        found |= goal.is_tracked & _far(goal.shown[:, None, :3], way.leeway)
+        # A door is opened further or less far, as the takes should show.
+        extra = goal.change[0] / 2 if way.position_model.arcs else 0
+        found |= goal.is_tracked & _far(goal.shown[:, None, :3], max(way.leeway, extra))
     return found
 
 

@@ -1,5 +1,7 @@
 """Each keyframe's tool point: a tip on which the takes agree, or a lip that they pivot about."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from handhold.numerics import ROUNDING, Array, Indices, Mask, quaternions
@@ -40,7 +42,10 @@ def find_tool_points(
             quaternions.conjugate(tool[:, node]), held[:, index] - aligned.positions[:, node]
         )
         frames = matrices[:, None, [headings.usual[index], WORLD]]
-        for nodes in (_pivoting(tool, near), [node] * (len(held) > 2)):
+        for nodes in (
+            *_pivoting(tool, near, np.union1d(aligned.stops, [0, len(near) - 1])),
+            [node] * (len(held) > 2),
+        ):
             if len(nodes):
                 axes = quaternions.to_matrix(tool[:, nodes])
                 offsets = aligned.positions[:, nodes] + (axes @ grip[:, None, :, None])[..., 0]
@@ -53,13 +58,13 @@ def find_tool_points(
     return points
 
 
-def _pivoting(orientations: Array, near: Mask) -> Indices:
-    """Some of the `near` nodes at which the (K, N, 4) tool turns, if it turns far enough."""
+def _pivoting(orientations: Array, near: Mask, stops: Indices) -> list[Indices]:
+    """Some nodes of each move among those `near`, in which the (K, N, 4) tool turns, most first."""
     steps = 2 * np.linalg.norm(np.diff(orientations, axis=1), axis=2).mean(axis=0)
-    turned = np.cumsum(steps * (near[1:] & near[:-1]))
-    if np.ptp(orientations[:, near], axis=1).max() < TURN_LEEWAY / 2:
-        return np.empty(0, np.intp)
-    return np.unique(turned.searchsorted(turned[-1] * np.linspace(0.1, 0.9, 2 * WINDOW)))
+    turned = np.append(0, np.cumsum(steps * (near[1:] & near[:-1])))
+    moves = sorted(pairwise(turned[stops].tolist()), key=lambda move: move[0] - move[1])
+    shares = np.linspace(0.1, 0.9, 2 * WINDOW)
+    return [turned.searchsorted(a + shares * (b - a)) for a, b in moves if b - a > TURN_LEEWAY]
 
 
 def _agreed_point(

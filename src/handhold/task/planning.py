@@ -23,6 +23,8 @@ from handhold.values.channels import Channels
 from handhold.values.obstacles import Floor, Obstacle, ObstacleError, Obstacles
 from handhold.values.table_height import FLOOR_FIX, LEDGE, SLACK, guarded_heights
 
+FINELY = 0.2  # Of the usual smoothing, which would shrink a small figure in a large job.
+
 _TOOL = Channels.of(("x", "y", "z"), "m")
 _NO_TABLE = Tabletop()
 
@@ -150,7 +152,9 @@ def _as_motion(way: Way, path: Path, start: Array) -> Motion:
     noise = np.zeros(variance.shape[1])
     moments = Moments.of(path.time, path.points, noise, covariance, way.count)
     stretch = way.rhythm and way.rhythm.stretch(*path.time[path.nodes.searchsorted(way.rhythm[:2])])
-    return Motion.through(layout.coordinates, moments, start, _stages(way, path), stretch)
+    return Motion.through(
+        layout.coordinates, moments, start, _stages(way, path), stretch, FINELY if way.traced else 1
+    )
 
 
 def _stages(way: Way, path: Path) -> tuple[Stage, ...]:

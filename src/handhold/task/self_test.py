@@ -137,9 +137,13 @@ class Model(Frozen):
         """
         main, layout = self.ways[0], self.ways[0].aligned.layout
         fumbles, tried = fumbles_among(examples, main.aligned.size), []
-        is_lost = len(examples) > FEWEST_TAKES and _failures(main)  # Then any take may be why.
-        each_alone = ([each] for each in examples if is_lost)
-        for suspects in chain([fumbles], suspects_among(examples, self.ways), each_alone):
+        # A take may hide by spoiling the model, so each that is missed widely is tried alone.
+        errors = self._errors() if len(examples) > FEWEST_TAKES else {}
+        wide = [each for each in examples if (errors.get(each.name) or 0) > BAD * main.leeway]
+        each_alone = [[each] for each in sorted(wide, key=lambda e: -(errors[e.name] or 0))]
+        for suspects in chain(
+            [fumbles], suspects_among(examples, self.ways), each_alone[:FEWEST_TAKES]
+        ):
             most = len(examples) - (2 if suspects is fumbles else majority)
             if suspects in tried or not 0 < len(suspects) <= most:
                 continue

@@ -128,12 +128,18 @@ class Way(Frozen):
         is_retreat = end.grasp is None and not self.at_work[end.node]
         return frozen(np.arange(len(self.at_work)) <= (before if is_retreat else end).node)
 
+    @property
+    def traced(self) -> list[slice]:
+        """The nodes of each stage in which the tool traces a path on one object, as in wiping."""
+        contacts = ((a, b) for a, b in pairwise(self.keyframes) if a.name == b.name == "contact")
+        return [slice(a.node, b.node) for a, b in contacts if a.frame == b.frame]
+
     @cached_property
     def errors(self) -> Array:
         """(K,) each example's self-test error: its largest miss where the tool works."""
         errors = self.misses[:, self.at_work].max(axis=1)
-        if self.rhythm:
-            errors = np.maximum(errors, self.misses[:, slice(*self.rhythm[:2])].mean(axis=1))
+        for nodes in self.traced:
+            errors = np.maximum(errors, self.misses[:, nodes].mean(axis=1))
         return frozen(errors)
 
     @property
