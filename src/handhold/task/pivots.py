@@ -1,5 +1,7 @@
 """Each keyframe's tool point: a tip on which the takes agree, or a lip that they pivot about."""
 
+from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -8,6 +10,7 @@ from handhold.numerics import ROUNDING, Array, Indices, Mask, quaternions
 from handhold.takes.judging import TURN_LEEWAY
 from handhold.task.alignment import START, WORLD, AlignedExamples
 from handhold.task.headings import Headings
+from handhold.task.keyframes import Keyframe
 from handhold.task.stages import Stages
 from handhold.task.tolerances import CLEARLY, EXACT, WINDOW
 from handhold.task.tool_point import fit_tool_point, is_tool_point
@@ -31,31 +34,56 @@ def find_tool_points(
 ) -> Array:
     """(A, 3) from what is held to a point that the examples agree on, or pivot about."""
     keyframes, points = stages.keyframes, np.zeros((len(stages.keyframes), 3))
+    stops, exact = np.union1d(aligned.stops, [0, keyframes[-1].node]), (EXACT * aligned.size) ** 2
     for index, keyframe in enumerate(keyframes if aligned.layout.oriented else ()):
         if keyframe.frame == START:
             continue
-        node, unflip = keyframe.node, quaternions.conjugate(flips[:, index, None])
-        same = [k.frame == keyframe.frame and k.grasp == keyframe.grasp for k in keyframes]
-        near = stages.shares[:, index - 1 : index + 2] @ same[index - 1 : index + 2] > 1 - ROUNDING
-        tool = quaternions.multiply(aligned.orientations, unflip)
-        grip = quaternions.rotate(
-            quaternions.conjugate(tool[:, node]), held[:, index] - aligned.positions[:, node]
+        tool = quaternions.multiply(
+            aligned.orientations, quaternions.conjugate(flips[:, index, None])
         )
         frames = matrices[:, None, [headings.usual[index], WORLD]]
-        for nodes in (
-            *_pivoting(tool, near, np.union1d(aligned.stops, [0, len(near) - 1])),
-            [node] * (len(held) > 2),
-        ):
-            if len(nodes):
-                axes = quaternions.to_matrix(tool[:, nodes])
-                offsets = aligned.positions[:, nodes] + (axes @ grip[:, None, :, None])[..., 0]
-                offsets -= aligned.frames[:, None, keyframe.frame, :3]
-                local = (offsets[:, :, None, None] @ frames).reshape(-1, 2, 3)
-                rotations = (frames.mT @ axes[:, :, None]).reshape(-1, 2, 3, 3)
-                if (point := _agreed_point(rotations, local, aligned, len(nodes))) is not None:
-                    points[index] = point
-                    break
+        samples = partial(_samples, aligned, keyframe, tool, held[:, index], frames)
+        here = samples([keyframe.node])
+        tip = _agreed_point(*here, aligned) if len(held) > 2 else None
+        least = _variance(*here, np.zeros(3) if tip is None else tip)
+
+        same = [k.frame == keyframe.frame and k.grasp == keyframe.grasp for k in keyframes]
+        near = stages.shares[:, index - 1 : index + 2] @ same[index - 1 : index + 2] > 1 - ROUNDING
+        pivots = (_agreed_point(*samples(nodes), aligned) for nodes in _pivoting(tool, near, stops))
+        # A pivot shows the point along every axis, but a turn on the way may only look like one.
+        for pivot in pivots:
+            if pivot is not None and _variance(*here, pivot) < CLEARLY**2 * (least + exact):
+                tip = pivot
+                break
+        points[index] = 0 if tip is None else tip
     return points
+
+
+def _samples(
+    aligned: AlignedExamples,
+    keyframe: Keyframe,
+    tool: Array,
+    held: Array,
+    frames: Array,
+    nodes: Sequence[int] | Indices,
+) -> tuple[Array, Array]:
+    """The tool's (K × n, headings, 3, 3) axes at n nodes, and the places of what it holds.
+
+    They are in the keyframe's frame, by each of the (K, 1, headings, 3, 3) `frames`.
+    """
+    grip = (held - aligned.positions[:, keyframe.node])[:, None] @ quaternions.to_matrix(
+        tool[:, keyframe.node]
+    )
+    axes = quaternions.to_matrix(tool[:, nodes])
+    offsets = aligned.positions[:, nodes] - aligned.frames[:, None, keyframe.frame, :3]
+    offsets += (axes @ grip[..., None])[..., 0]
+    rotations, places = frames.mT @ axes[:, :, None], offsets[:, :, None, None] @ frames
+    return rotations.reshape(-1, *frames.shape[2:]), places.reshape(-1, *frames.shape[2:4])
+
+
+def _variance(rotations: Array, places: Array, point: Array) -> float:
+    """That of a tool point among samples, in the best heading."""
+    return float((places + rotations @ point).var(axis=0).sum(axis=1).min())
 
 
 def _pivoting(orientations: Array, near: Mask, stops: Indices) -> list[Indices]:
@@ -67,11 +95,9 @@ def _pivoting(orientations: Array, near: Mask, stops: Indices) -> list[Indices]:
     return [turned.searchsorted(a + shares * (b - a)) for a, b in moves if b - a > TURN_LEEWAY]
 
 
-def _agreed_point(
-    rotations: Array, places: Array, aligned: AlignedExamples, each: int
-) -> Array | None:
-    """The tool point of (K × each, headings, ...) samples in the best heading, if there is one."""
-    without = places.var(axis=0).sum(axis=1).min()
+def _agreed_point(rotations: Array, places: Array, aligned: AlignedExamples) -> Array | None:
+    """The tool point of some samples in the best heading, if there is one."""
+    without, each = _variance(rotations, places, np.zeros(3)), len(places) // len(aligned.weights)
     if without < CLEARLY * (EXACT * aligned.size) ** 2:
         return None
     found, variances = fit_tool_point(rotations, places, np.repeat(aligned.weights, each) / each)

@@ -15,7 +15,7 @@ from handhold.takes.judging import FEWEST_TAKES, PLACE_LEEWAY, TURN_LEEWAY, Find
 from handhold.task.alignment import FIRST_OBJECT, AlignedExamples, offsets_across, smoothed
 from handhold.task.examples import Example
 from handhold.task.outcome import goals_of
-from handhold.task.tolerances import MOVED
+from handhold.task.tolerances import CLEARLY, MOVED
 from handhold.task.way import Way
 
 DIFFERENT_JOB = 3.0  # The score of a take that grips, or moves an object, unlike the others.
@@ -115,12 +115,9 @@ def _is_askew(take: AlignedExamples, plan: Array, way: Way) -> Finding:
             expected = np.vstack([expected, quaternions.multiply(own[grasp], since)])
         angle = 2 * np.arccos(min(np.abs(expected @ own[node]).max(), 1))
         score = angle / np.sqrt(allowance(key.scatter**2, TURN_LEEWAY, way.count))
-        is_free = way.position_model.tool_points[way.keyframes.index(keyframe)].any()
-        if (
-            keyframe.frame >= FIRST_OBJECT
-            and way.on_the_job[node]
-            and not (is_free and key.scatter > TURN_LEEWAY / 4)
-        ):
+        if way.position_model.tool_points[way.keyframes.index(keyframe)].any():
+            score /= CLEARLY  # Its tip is in place however it is turned.
+        if keyframe.frame >= FIRST_OBJECT and way.on_the_job[node]:
             fault = f"the tool is turned {np.degrees(angle):.0f}° from the plan for its scene"
             worst = max(worst, Finding(float(score), f"{_when(take, way, node)} {fault}"))
     return worst

@@ -105,7 +105,12 @@ class Model(Frozen):
             tried.append((form, Way.fit([form.example(e, layout) for e in examples], layout)))
             if _is_precise(tried[-1][1]):
                 break
-        costs = [_cost(way) for _, way in tried]
+        # A form with fewer keyframes has fewer errors to show, so it gains nothing by that.
+        first = tried[0][1]
+        costs = [
+            max(_cost(way), first.errors.mean() * (way.at_work.sum() < first.at_work.sum()))
+            for _, way in tried
+        ]
         form, whole = tried[int(np.argmax(np.array(costs) <= PERHAPS * min(costs)))]
         main, *others = fit_ways(whole)
         ways = main, *(way for way in others if _is_credible(way, main))

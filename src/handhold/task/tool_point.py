@@ -31,7 +31,7 @@ def fit_tool_point(rotations: Array, places: Array, weights: Array) -> tuple[Arr
     return point[..., 0].astype(float), variance
 
 
-def is_tool_point(point: Array, variance: Array, without: Array, size: float) -> Mask:
+def is_tool_point(point: Array, variance: Array, without: Array | float, size: float) -> Mask:
     """Whether a fit is precise, and clearly better than the variance `without` a tool point."""
     is_better = CLEARLY * (variance + (EXACT * size) ** 2) < without
     is_precise = variance < PRECISE * MOVED * size**2
