@@ -79,9 +79,10 @@ class CanonicalForm(Frozen):
         """
         poses = poses.copy()
         for index in np.flatnonzero(self.settling.any(axis=1)):
-            shift = self.settling[index]
-            steps = (shown[:, index, :3] - poses[index, :3]) @ shift / (shift @ shift)
-            poses[index, :3] += shift * (steps.mean() > 0.5 and steps.min() < 1.5)
+            axis = np.abs(shift := self.settling[index]).argmax()
+            steps = (shown[:, index, axis] - poses[index, axis]) / shift[axis]
+            # The places in the takes must vary by less than the shift, or they cannot tell.
+            poses[index, :3] += shift * (steps.std() < 0.5 < steps.mean() and steps.min() < 1.5)
         return poses
 
     def namings(self) -> Iterator[list[int]]:

@@ -108,7 +108,7 @@ class Model(Frozen):
         # A form with fewer keyframes has fewer errors to show, so it gains nothing by that.
         first = tried[0][1]
         costs = [
-            max(_cost(way), first.errors.mean() * (way.at_work.sum() < first.at_work.sum()))
+            _cost(way, first.errors.mean() * (way.at_work.sum() < first.at_work.sum()))
             for _, way in tried
         ]
         form, whole = tried[int(np.argmax(np.array(costs) <= PERHAPS * min(costs)))]
@@ -173,9 +173,9 @@ def _is_credible(way: Way, main: Way) -> bool:
     return way.count >= enough_for_a_way(main.count) and bool(np.median(way.errors) < allowed)
 
 
-def _cost(way: Way) -> float:
+def _cost(way: Way, least_error: float = 0.0) -> float:
     """How far the way misses its examples, at work and all along."""
-    return float(way.errors.mean() + way.misses.mean())
+    return float(max(way.errors.mean(), least_error) + way.misses.mean())
 
 
 def _is_precise(way: Way) -> bool:

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from handhold.numerics import Array, Frozen, Mask
+from handhold.task.alignment import FIRST_OBJECT
 from handhold.task.descents import Tabletop, metre_of
 from handhold.task.region import Region
 from handhold.task.tolerances import MOVED, TOUCH, VISIT
@@ -36,6 +37,7 @@ class TableEstimate(Frozen):
         needed = places[:, 2] + self._depths
         lower, beyond = needed < self._lowest - slack, np.zeros(len(places), dtype=bool)
         drops = np.zeros(len(poses))
+        lower &= ~self._hinged  # No way down can be put into an arc.
         if lower.any() and self._resting.any():
             drops[relevant] = np.median(region.scenes[:, relevant, 2], axis=0) - places[:, 2]
             # If all are far lower, a wrong height is likelier than an edge right beside them.
@@ -73,6 +75,17 @@ class TableEstimate(Frozen):
         level = (len(shown) > 1) & (np.ptp(shown, axis=0) < MOVED * region.size)
         above = [any(w.aligned.comes_from_above(i) for w in region.ways) for i in region.relevant]
         return level | (np.array(above, dtype=bool) & (np.ptp(shown, axis=0) < TOUCH * region.size))
+
+    @cached_property
+    def _hinged(self) -> Mask:
+        """Which objects that matter are at an end of an arc."""
+        ends = {
+            keyframe.frame - FIRST_OBJECT
+            for way in self.region.ways
+            for arc in way.position_model.arcs
+            for keyframe in way.keyframes[arc.stage - 1 : arc.stage + 1]
+        }
+        return np.array([index in ends for index in self.region.relevant], dtype=bool)
 
     @cached_property
     def _lowest(self) -> float:
