@@ -16,7 +16,7 @@ from handhold.numerics import Array, Frozen
 from handhold.skill import Review
 from handhold.takes.judging import FEWEST_TAKES, verdict
 from handhold.takes.misfits import enough_for_a_way
-from handhold.task.alignment import START, WORLD
+from handhold.task.alignment import FIRST_OBJECT
 from handhold.task.canonical import CanonicalForm
 from handhold.task.checks import check_takes
 from handhold.task.examples import Example
@@ -146,9 +146,8 @@ class Model(Frozen):
         errors = self._errors() if len(examples) > FEWEST_TAKES else {}
         wide = [each for each in examples if (errors.get(each.name) or 0) > BAD * main.leeway]
         each_alone = [[each] for each in sorted(wide, key=lambda e: -(errors[e.name] or 0))]
-        for suspects in chain(
-            [fumbles], suspects_among(examples, self.ways), each_alone[:FEWEST_TAKES]
-        ):
+        others = chain(suspects_among(examples, self.ways), each_alone[:FEWEST_TAKES])
+        for suspects in chain([fumbles], others):
             most = len(examples) - (2 if suspects is fumbles else majority)
             if suspects in tried or not 0 < len(suspects) <= most:
                 continue
@@ -195,11 +194,8 @@ def _failures(way: Way) -> list[int]:
     for keyframe in way.keyframes:
         if way.at_work[keyframe.node] and (is_certain or keyframe.name in ("contact", "end")):
             # A part may be dropped anywhere in a large bin, if that is logged.
-            is_loose = keyframe.name != "grasp" and keyframe.frame not in (
-                WORLD,
-                START,
-                keyframe.held,
-            )
+            is_logged = keyframe.frame >= FIRST_OBJECT and keyframe.frame != keyframe.held
+            is_loose = is_logged and keyframe.name != "grasp"
             allowed[keyframe.node] = 2 * TOUCH if is_loose else TOUCH
     blind = np.linalg.norm(aligned.positions - aligned.mean(aligned.positions), axis=2)
     blind /= 1 - aligned.weights[:, None]

@@ -11,7 +11,8 @@ import numpy as np
 from handhold.numerics import Array, quaternions
 from handhold.task.alignment import AlignedExamples
 from handhold.task.arcs import Arc
-from handhold.task.keyframes import Evidence, Keyframe, inserted
+from handhold.task.frames import Evidence
+from handhold.task.keyframes import Keyframe, inserted
 from handhold.task.rhythms import Rhythm
 from handhold.task.tolerances import CLEARLY, EXACT, PERHAPS, TOUCH, WINDOW
 

@@ -8,6 +8,7 @@ it goes with the tool.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -128,11 +129,10 @@ class ToolPath(Frozen):
     def _followed(self, time: Array, places: Array) -> Array:
         """The object's (N, 3) path. Between sightings that lie apart it goes with the tool."""
         path = interpolate(time, places, self.time)
-        for row in self._jumps(places):
-            elsewhere = np.linalg.norm(places[:row] - places[row], axis=1) > MOVED * self.size / 2
-            since, until = self._nodes(
-                time[[np.flatnonzero(elsewhere).max(initial=-1) + 1, row + 1]]
-            )
+        for before, row in pairwise([-1, *self._jumps(places)]):
+            apart = np.linalg.norm(places[before + 1 : row] - places[row], axis=1)
+            still = before + 2 + np.flatnonzero(apart > MOVED * self.size / 2).max(initial=-1)
+            since, until = self._nodes(time[[still, row + 1]])
             if until - since <= 2:  # It is only fast.
                 continue
             nodes = self._grasps[(since <= self._grasps) & (self._grasps < until)]
