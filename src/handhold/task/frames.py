@@ -127,7 +127,7 @@ class Evidence:
         return (PRECISE * self.size) ** 2 * CLEARLY * (explains.any() & ~explains)
 
     def visits(self, frame: int, keyframes: Sequence[Keyframe]) -> list[Keyframe]:
-        """Where the tool begins and ends each piece of work at an object, where no keyframe has it."""
+        """Where the tool begins and ends any further piece of work at an object."""
         nodes, apart = np.array([each.node for each in keyframes]), self.distance[:, frame]
         known = [each.node for each in keyframes[:-1] if each.frame == frame]
 
