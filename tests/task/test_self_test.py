@@ -119,6 +119,16 @@ def test_a_stop_at_something_that_was_not_logged_is_refused():
         hh.Task.learn(takes)
 
 
+def test_a_push_to_a_place_that_was_not_logged_is_refused():
+    def push(scene):
+        puck, goal = scene["cube"] * (1, 1, 1, 0), scene["bin"] * (4, 0.2, 1, 0) - (1.5, 0, 0, 0)
+        return [(puck + UP, 0, None), (puck, 0, None), (goal, 0, "cube"), (goal + UP, 0, None)]
+
+    takes = [take_of(push(s), {"cube": s["cube"]}, i) for i, s in enumerate(scenes_of(6))]
+    with pytest.raises(hh.HandholdError, match="fail the self-test"):
+        hh.Task.learn(takes)
+
+
 def test_the_region_is_smaller_where_the_takes_predict_each_other_badly():
     def share(aim):
         region = hh.Task.learn(takes_of(pick_and_place, scenes_of(4), aim=aim)).region()

@@ -78,6 +78,23 @@ def test_a_bottle_that_really_lies_on_its_side_is_another_way(scenes):
         assert at_events(task.plan(scene))["grasp"][2] == pytest.approx(height, abs=0.015)
 
 
+@pytest.mark.parametrize("moves", [False, True])
+def test_a_goal_is_an_object_unless_it_moves_as_a_command_does(takes, tmp_path, moves):
+    rows = takes[0].positions.copy()
+    rows[:, 15:18] += rows[:, :3] * moves + np.random.default_rng(0).normal(0, 5e-4, (len(rows), 3))
+    header = ",".join(["time", *takes[0].names[:15], "goal.x", "goal.y", "goal.z"])
+    table = np.column_stack([takes[0].time, rows[:, :18]])
+    np.savetxt(tmp_path / "a.csv", table, delimiter=",", header=header, comments="")
+    assert ("goal" in hh.read(tmp_path / "a.csv")[0].scene) != moves
+
+
+def test_the_first_take_may_begin_with_a_pose_of_zeros(takes):
+    def lost(cube):
+        cube[:10] = 0
+
+    assert worst_miss(hh.Task.learn(changed(takes, lost)), pick_and_place, NEW) < 0.004
+
+
 def test_an_object_that_is_named_like_a_time_is_read(takes, tmp_path):
     names = {name: name.replace("cube", "clock") for name in takes[0].names}
     hh.write(takes[0].rename(names), tmp_path / "a.csv")

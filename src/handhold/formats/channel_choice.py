@@ -143,15 +143,17 @@ def unexplained(names: Sequence[str]) -> list[str]:
     return found if len(names) - len(found) > 1 else []
 
 
-def object_columns(names: Sequence[str]) -> list[str]:
-    """The names that describe objects, as cube.x and cube_qw do, and no tool or sensor."""
+def object_columns(names: Sequence[str], goals: bool = False) -> list[str]:
+    """The names that describe objects, as cube.x and cube_qw do, and no tool or sensor.
+
+    Poses such as goal.x are left out unless `goals` is set, since they may be the tool's commands.
+    """
     channels = Channels(tuple(names), (None,) * len(names), find_rotations(names))
     poses = [
         pose
         for pose in find_poses(channels)
-        if not (
-            is_tool(pose, channels) or is_command(pose.name) or _MESSAGE.match(words(pose.name))
-        )
+        if not (is_tool(pose, channels) or _MESSAGE.match(words(pose.name)))
+        and (not is_command(pose.name) or (goals and words(pose.name) in ("goal", "target")))
     ]
     if not poses:
         return []

@@ -75,7 +75,7 @@ class ColumnTable:
         check_size(0, len(channels))
         others = [index for index in self._numeric() if index not in channels]
         numbering = [i for i in others if _TAKE.fullmatch(words(names[i]))][:1]
-        posed = object_columns([names[i] for i in others]) if left_out else []
+        posed = object_columns([names[i] for i in others], goals=True) if left_out else []
         objects = [index for index in others if names[index] in posed]
         parts = numbering, clocks, channels, objects
         table = self.load(list(chain(*parts)))
@@ -117,8 +117,9 @@ class ColumnTable:
             if request.channels is None:
                 recording = without_rates(recording, bool(found), request)
             recording = with_rotations(recording, request)
-        if objects:
-            recording = replace(recording, objects=(channels_of(header, objects), poses))
+        if things := _without_commands([names[index] for index in objects], poses):
+            seen = channels_of(header, [objects[column] for column in things])
+            recording = replace(recording, objects=(seen, poses[:, things]))
         return split_takes(recording, numbers, bool(found), self.in_arrays, request)
 
     def _numeric(self) -> list[int]:
@@ -208,6 +209,18 @@ class ColumnTable:
                 Fix("Name the ones to learn with", Option("channels")),
             )
         return kept, [n for i, n in enumerate(names) if i not in kept and not is_bookkeeping(n)]
+
+
+def _without_commands(names: Sequence[str], poses: Array) -> list[int]:
+    """The columns of objects. A goal that stays put is one, and a goal that moves is a command."""
+    plain = object_columns(names)
+    goals = poses[:, [name not in plain for name in names]]
+    goals = goals[np.isfinite(goals).all(axis=1)]
+    if len(goals) > 2:
+        low, high = np.quantile(goals, [0.1, 0.9], axis=0)
+        if (high - low <= 10 * np.median(np.abs(np.diff(goals, 2, axis=0)), axis=0)).all():
+            return list(range(len(names)))
+    return [column for column, name in enumerate(names) if name in plain]
 
 
 def channels_of(header: Header, indices: Sequence[int]) -> Channels:

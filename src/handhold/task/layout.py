@@ -291,4 +291,9 @@ def _check_seen(scene: Scene, named: Sequence[str] | None) -> None:
 
 def _pose_in(take: Trajectory, pose: Pose) -> Coordinates:
     """The coordinates of one pose, with its channels in the take's order."""
-    return Coordinates.of(take.select(name for name in take.names if name in pose.names))
+    own = take.select(name for name in take.names if name in pose.names)
+    if pose.rotation and not pose.rotation.angles:  # A tracker gives zeros for what it has lost.
+        seen = own.select(pose.orientation).positions.any(axis=1)
+        rows = np.maximum.accumulate(np.where(seen, np.arange(len(own)), seen.argmax()))
+        own = Trajectory(own.time, own.positions[rows], own.channels)
+    return Coordinates.of(own)

@@ -43,6 +43,13 @@ class Goal(Frozen):
     is_lined_up: bool  # Whether its whole orientation counts, and not only which side is up.
     change: tuple[float, float]  # How far the takes move it and turn it.
 
+    @property
+    def miss(self) -> float:
+        """How far a take's place typically is from the mean of the others'."""
+        places, count = self.shown[:, :3], len(self.shown)
+        apart = np.linalg.norm(places - places.mean(axis=0), axis=1)
+        return float(np.median(apart)) * count / max(count - 1, 1)
+
     def finding(self, scene: Array, before: Array) -> Finding:
         """How far the object is from its goal in (objects, 7) poses, after the scene `before`."""
         layout, (other, turns) = self.way.aligned.layout, self.reference
@@ -109,7 +116,12 @@ def is_achieved(
 
     if not goals_of(ways[0], knows_start=True):
         raise HandholdError("The takes move no object, so no scene shows whether the job is done.")
-    if before is None and any(holds(options[0], e.scene, e.scene) for e in ways[0].examples):
+    relative = {g.part for g in goals_of(ways[0], True) if g.reference.part == g.part}
+    is_vague = any(
+        g.part in relative and g.is_placed and CLEARLY * g.miss > g.change[0] for g in options[0]
+    )
+    is_idle = any(holds(options[0], each.scene, each.scene) for each in ways[0].examples)
+    if before is None and (is_vague or is_idle):
         raise HandholdError(
             "The takes leave the objects relative to where they began, so one scene cannot show "
             "whether the job is done.",

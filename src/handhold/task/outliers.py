@@ -70,9 +70,11 @@ def _odd(way: Way) -> Mask:
     leeway[~way.on_the_job] = np.inf
     found = _far(way.residuals, leeway) | _far(way.angles[..., None], TURN_LEEWAY)
     for goal in goals_of(way, knows_start=True):
-        # A door is opened further or less far, as the takes should show.
-        extra = goal.change[0] / 2 if way.position_model.arcs else 0
-        found |= goal.is_tracked & _far(goal.shown[:, None, :3], max(way.leeway, extra))
+        if way.position_model.arcs:  # A door is opened further or less far, but not hardly at all.
+            moves = np.array([(each.final - each.scene)[goal.part, :3] for each in way.examples])
+            found |= 2 * np.linalg.norm(moves, axis=1) < goal.change[0] - way.leeway
+        elif goal.is_tracked:
+            found |= _far(goal.shown[:, None, :3], way.leeway)
     return found
 
 

@@ -178,6 +178,8 @@ def _is_blocked(way: Way, scene: Array, start: Array, space: Obstacles) -> bool:
 
 def _above(floor: float, way: Way, tool: Array) -> Array:
     """A path of (N, 7) poses, lifted where it dips under the height `floor` and under its start."""
+    for nodes in way.traced:  # A steeper board reaches lower, and the tool must stay on it.
+        floor = min(floor, tool[nodes, 2].min())
     if tool[:, 2].min() >= (floor := min(floor, tool[0, 2])) - EXACT * way.aligned.size:
         tool[:, 2] = np.maximum(tool[:, 2], floor)
         return tool

@@ -24,6 +24,7 @@ from handhold.task.grouping import fit_ways
 from handhold.task.layout import Layout
 from handhold.task.memory import Taught
 from handhold.task.order import disputed_order
+from handhold.task.outcome import goals_of
 from handhold.task.outliers import fumbles_among, suspects_among
 from handhold.task.review import Comparison, compared
 from handhold.task.tolerances import CLEARLY, PERHAPS, PRECISE, TOUCH, VISIT
@@ -92,10 +93,20 @@ class Model(Frozen):
             layout = way.aligned.layout
             check_takes([self.form.example(each, layout) for each in examples], layout, self.ways)
         if failures := _failures(way):
-            raise _refusal(way, failures[0])
+            raise _missed(way, failures[0])
+        for goal in goals_of(way, knows_start=True) if way.count >= FEWEST_TAKES else ():
+            if (
+                not way.position_model.arcs
+                and goal.is_placed
+                and goal.miss > VISIT * way.aligned.size
+            ):
+                layout = way.aligned.layout
+                raise _refusal(
+                    f"the place where {layout.objects[goal.part]} is left", goal.miss, layout
+                )
         misses = np.median(way.misses, axis=0) * way.at_work
         if 2 * len(self.left_out) >= len(examples) and misses.max() > TOUCH * way.aligned.size:
-            raise _refusal(way, int(misses.argmax()))  # Nor do the few that are left agree.
+            raise _missed(way, int(misses.argmax()))  # Nor do the few that are left agree.
 
     @classmethod
     def _of_all(cls, examples: Sequence[Example], layout: Layout) -> Self:
@@ -115,7 +126,8 @@ class Model(Frozen):
         main, *others = fit_ways(whole)
         ways = main, *(way for way in others if _is_credible(way, main))
         # Among takes that all differ, a few agree by chance.
-        return cls(form, ways if 2 * sum(way.count for way in ways) > whole.count else (whole,))
+        agreeing = sum(way.count for way in ways if way.count > 1 or whole.count < FEWEST_TAKES)
+        return cls(form, ways if 2 * agreeing > whole.count else (whole,))
 
     def _errors(self) -> dict[str, float | None]:
         return {
@@ -143,7 +155,7 @@ class Model(Frozen):
         main, layout = self.ways[0], self.ways[0].aligned.layout
         fumbles, tried = fumbles_among(examples, main.aligned.size), []
         # A take may hide by spoiling the model, so each that is missed widely is tried alone.
-        errors = self._errors() if len(examples) > FEWEST_TAKES else {}
+        errors = self._errors() if len(examples) >= FEWEST_TAKES else {}
         wide = [each for each in examples if (errors.get(each.name) or 0) > BAD * main.leeway]
         each_alone = [[each] for each in sorted(wide, key=lambda e: -(errors[e.name] or 0))]
         others = chain(suspects_among(examples, self.ways), each_alone[:FEWEST_TAKES])
@@ -166,7 +178,7 @@ class Model(Frozen):
 
 def _is_credible(way: Way, main: Way) -> bool:
     """Whether a rarer way has enough takes, which predict each other about as well as the usual."""
-    if main.count == 1:
+    if main.count == 1:  # Of two takes that differ, neither is the odd one.
         return True
     allowed = CLEARLY * np.median(main.errors) + main.leeway
     return way.count >= enough_for_a_way(main.count) and bool(np.median(way.errors) < allowed)
@@ -204,13 +216,16 @@ def _failures(way: Way) -> list[int]:
     return np.flatnonzero(failed).tolist()
 
 
-def _refusal(way: Way, node: int) -> HandholdError:
+def _missed(way: Way, node: int) -> HandholdError:
     aligned, names = way.aligned, {keyframe.node: keyframe.name for keyframe in way.keyframes}
     moment = names.get(node, f"stop at {aligned.mean(aligned.time)[node]:.1f} s")
-    miss = aligned.layout.length(float(np.median(way.misses[:, node])))
+    return _refusal(f"a take's {moment}", float(np.median(way.misses[:, node])), aligned.layout)
+
+
+def _refusal(what: str, miss: float, layout: Layout) -> HandholdError:
     return HandholdError(
-        f"The takes fail the self-test: from the others, a take's {moment} is typically missed by "
-        f"{miss}. The poses of {listing(aligned.layout.objects)} do not say where the tool goes "
-        "there. Log the object that it goes to, in the tool's frame, and check that every take "
-        "shows the same job."
+        f"The takes fail the self-test: from the others, {what} is typically missed by "
+        f"{layout.length(miss)}. The poses of {listing(layout.objects)} do not say where the tool "
+        "goes there. Log the object that it goes to, in the tool's frame, and check that every "
+        "take shows the same job."
     )

@@ -3,7 +3,8 @@
 import numpy as np
 
 from handhold.numerics import ROUNDING, Array, Mask
-from handhold.task.tolerances import CLEARLY, EXACT, MOVED, PRECISE, STEADY
+from handhold.takes.judging import FEWEST_TAKES
+from handhold.task.tolerances import CLEARLY, EXACT, MOVED, PERHAPS, PRECISE, STEADY
 
 
 def fit_tool_point(rotations: Array, places: Array, weights: Array) -> tuple[Array, Array]:
@@ -26,13 +27,18 @@ def fit_tool_point(rotations: Array, places: Array, weights: Array) -> tuple[Arr
         np.tensordot(weights, np.square(places + rotations @ each).sum(axis=(-2, -1)), 1)
         for each in (others, point)
     )
-    # Two takes differ by a turn about one axis, and cannot place the point along that.
-    variance = np.minimum(left_out, CLEARLY**2 * fitted) if len(weights) == 3 else left_out
+    # Two or three takes differ by turns about nearly one axis, and hardly place it along that.
+    variance = (
+        np.minimum(left_out, CLEARLY**2 * fitted) if len(weights) <= FEWEST_TAKES + 1 else left_out
+    )
     return point[..., 0].astype(float), variance
 
 
 def is_tool_point(point: Array, variance: Array, without: Array | float, size: float) -> Mask:
     """Whether a fit is precise, and clearly better than the variance `without` a tool point."""
     is_better = CLEARLY * (variance + (EXACT * size) ** 2) < without
-    is_precise = variance < PRECISE * MOVED * size**2
-    return is_better & is_precise & (np.linalg.norm(point, axis=-1) < size)
+    length = np.linalg.norm(point, axis=-1)
+    # A long tool is aimed less finely, however small the hand's own path is.
+    allowed = np.minimum((PERHAPS * MOVED * length) ** 2, without / CLEARLY**2)
+    is_precise = variance < np.maximum(allowed, PRECISE * MOVED * size**2)
+    return is_better & is_precise & (length < PERHAPS * size)
