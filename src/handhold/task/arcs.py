@@ -34,6 +34,8 @@ class Arc(Frozen):
         if len(paths) < 2 or chords.max() < MOVED * size or np.ptp(chords) < EXACT * size:
             return None
         points = paths[:, np.linspace(0, paths.shape[1] - 1, POINTS).round().astype(int)]
+        if np.linalg.norm(np.diff(points, axis=1), axis=2).sum() < (1 + EXACT) * chords.sum():
+            return None  # They are straight.
         local = ((points[:, None] - aligned.frames[:, :, None, :3]) @ aligned.axes).swapaxes(0, 1)
         centres, axes, radii, misses = _circles(local.reshape(len(local), -1, 3))
         if (misses := np.hypot(misses, EXACT * size)).min() > MOVED * size / 2:

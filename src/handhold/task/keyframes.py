@@ -16,6 +16,11 @@ class Keyframe(NamedTuple):
     grasp: int | None = None  # The node at which the object that the tool holds was grasped.
     held: int = WORLD  # That object's frame.
 
+    @property
+    def lifts(self) -> bool:
+        """Whether it is only where the object that was grasped sets off."""
+        return self.name == "contact" and self.grasp is not None and self.frame == self.held
+
 
 def inserted(keyframes: Sequence[Keyframe], extra: Keyframe) -> list[Keyframe]:
     """The keyframes with one more, at which the tool holds what it brings to the next."""

@@ -292,8 +292,8 @@ def _check_seen(scene: Scene, named: Sequence[str] | None) -> None:
 def _pose_in(take: Trajectory, pose: Pose) -> Coordinates:
     """The coordinates of one pose, with its channels in the take's order."""
     own = take.select(name for name in take.names if name in pose.names)
-    if pose.rotation and not pose.rotation.angles:  # A tracker gives zeros for what it has lost.
-        seen = own.select(pose.orientation).positions.any(axis=1)
+    seen = own.positions[:, [*map(own.channels.index, pose.orientation)]].any(axis=1)
+    if pose.rotation and not (pose.rotation.angles or seen.all()):  # Zeros say that it was lost.
         rows = np.maximum.accumulate(np.where(seen, np.arange(len(own)), seen.argmax()))
         own = Trajectory(own.time, own.positions[rows], own.channels)
     return Coordinates.of(own)

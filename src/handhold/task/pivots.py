@@ -36,7 +36,8 @@ def find_tool_points(
     keyframes, points = stages.keyframes, np.zeros((len(stages.keyframes), 3))
     stops, exact = np.union1d(aligned.stops, [0, keyframes[-1].node]), (EXACT * aligned.size) ** 2
     for index, keyframe in enumerate(keyframes if aligned.layout.oriented else ()):
-        if keyframe.frame == START:
+        is_retreat = keyframe.name == "end" and keyframes[index - 1].name.startswith("release")
+        if keyframe.frame == START or is_retreat or keyframe.lifts:
             continue
         tool = quaternions.multiply(
             aligned.orientations, quaternions.conjugate(flips[:, index, None])

@@ -39,7 +39,7 @@ class Stages(NamedTuple):
         for index, (a, b) in enumerate(pairwise(keyframes[1:]), start=2):
             paths = aligned.positions[:, a.node : b.node + 1]
             if (
-                b.node > a.node + WINDOW
+                b.node > a.node + 2 * WINDOW
                 and free[a.node]
                 and (arc := Arc.fit(aligned, index, paths))
             ):

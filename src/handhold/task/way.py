@@ -108,8 +108,7 @@ class Way(Frozen):
         aligned, working = self.aligned, np.zeros(self.expected.shape[1], dtype=bool)
         *_, before, end = self.keyframes
         for each in self.keyframes[1:-1]:
-            lifts = each.name == "contact" and each.grasp is not None and each.frame == each.held
-            working[each.node] = each.name != "pass" and not lifts
+            working[each.node] = each.name != "pass" and not each.lifts
         travel = aligned.mean(
             np.linalg.norm(np.diff(aligned.moves[:, [before.node, -1]], axis=1), axis=3)
         )
