@@ -26,7 +26,7 @@ from handhold.task.memory import Taught
 from handhold.task.order import disputed_order
 from handhold.task.outcome import goals_of
 from handhold.task.outliers import fumbles_among, suspects_among
-from handhold.task.review import Comparison, compared
+from handhold.task.review import Comparison, compared, usual_events
 from handhold.task.tolerances import CLEARLY, PERHAPS, PRECISE, TOUCH, VISIT
 from handhold.task.way import Way
 
@@ -168,7 +168,13 @@ class Model(Frozen):
             # One that does the job in a manner of its own stays, unless it spoils the rest.
             spoils = suspects is fumbles or _cost(main) > PERHAPS * _cost(rest.ways[0])
             found = dict(zip(suspects, map(rest.compare, suspects), strict=True))
-            bad = [e for e, c in found.items() if (c.score if spoils else c.work) > BAD]
+            # Nor does one spoil them by needing fewer grasps.
+            usual = min(usual_events(rest.ways[0].examples))
+            scores = {
+                e: c.score if spoils and len(e.events) >= usual else c.work
+                for e, c in found.items()
+            }
+            bad = [each for each in suspects if scores[each] > BAD]
             kept = [each for each in examples if each not in bad]
             is_alike = all(found[each].outcome.score <= BAD for each in bad)
             if bad and rest.ways[0].count > 1 and (is_alike or len(kept) >= majority):
@@ -208,7 +214,9 @@ def _failures(way: Way) -> list[int]:
             # A part may be dropped anywhere in a large bin, if that is logged.
             is_logged = keyframe.frame >= FIRST_OBJECT and keyframe.frame != keyframe.held
             is_loose = is_logged and keyframe.name != "grasp"
-            allowed[keyframe.node] = 2 * TOUCH if is_loose else TOUCH
+            allowed[keyframe.node] = (
+                VISIT if is_loose or (keyframe.name == "end" and way.objects) else TOUCH
+            )
     blind = np.linalg.norm(aligned.positions - aligned.mean(aligned.positions), axis=2)
     blind /= 1 - aligned.weights[:, None]
     misses, blind = np.median([way.misses, blind], axis=1) / aligned.size

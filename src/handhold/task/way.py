@@ -290,6 +290,10 @@ def _usual_points(
     for before, grasp, contact in zip(keyframes, keyframes[1:], keyframes[2:], strict=False):
         if grasp.name.startswith("grasp") and contact[1:3] == (grasp.frame, "contact"):
             nodes = np.arange(before.node, contact.node)
-            earlier = np.maximum(nodes - round(PATIENCE * (contact.node - grasp.node)), before.node)
+            time = aligned.mean(aligned.time)
+            delay = PATIENCE * (time[contact.node] - time[grasp.node])
+            earlier = np.interp(time[nodes] - delay, time, np.arange(len(time))).round().astype(int)
+            earlier = np.maximum(earlier, nodes - round(PATIENCE * (contact.node - grasp.node)))
+            earlier = np.maximum(earlier, before.node)
             points[np.ix_(nodes, grippers)] = points[np.ix_(earlier, grippers)]
     return points
