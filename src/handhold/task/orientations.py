@@ -228,6 +228,15 @@ def _key_orientation(
     costs[1:] *= np.maximum(costs[1:] / TURN_LEEWAY, 1)  # Loose angles fit some symmetry by chance.
     costs[:, 1:] *= CLEARLY
     costs[:, tried.index(PREVIOUS), 1] = np.inf
+    # One take that is 60° or 120° off is likelier to be askew than to show a hexagon.
+    agreeing = (
+        (folds[:, 0, ..., None] % _ORDERS.reshape(-1, 1, 1, 1, 1) == np.arange(_ORDERS.max()))
+        .sum(axis=-2)
+        .max(axis=-1)
+    )
+    costs[(_ORDERS % 3 == 0)[:, None, None] & (agreeing == len(turn) - 1) & (len(turn) > 2)] = (
+        np.inf
+    )
     costs[_OF_TOOL & (_ORDERS > 2) & (keyframe.grasp is None)] = np.inf  # Fingers have two sides.
     costs[np.ix_(~_OF_TOOL, np.array(tried) != (own if posed else None))] = np.inf
     costs[~_OF_TOOL] *= _position_penalty(
@@ -235,12 +244,20 @@ def _key_orientation(
     )[:, None, None]
     costs *= 1 + 1e-6 * np.arange(costs.size).reshape(costs.shape)  # Ties go to the simplest.
     symmetry, heading, undone = map(int, np.unravel_index(costs.argmin(), costs.shape))
-    mean = quaternions.normalised(means[symmetry, heading, undone])
+    chosen = folded[symmetry, 0, heading, undone]
+    mean = _robust_mean(chosen, aligned.weights)
     key = KeyOrientation(
         tried[heading], symmetry, not undone, mean, since, float(scatter[symmetry, heading, undone])
     )
-    cosines = np.minimum(np.abs(folded[symmetry, 0, heading, undone] @ mean), 1)
+    cosines = np.minimum(np.abs(chosen @ mean), 1)
     return key, folds[symmetry, 0, heading, undone], 2 * np.arccos(cosines)
+
+
+def _robust_mean(orientations: Array, weights: Array) -> Array:
+    """That of (K, 4) nearby orientations, in which one that is far from the rest counts little."""
+    apart = 2 * np.linalg.norm(orientations - np.median(orientations, axis=0), axis=1)
+    outlying = (apart / (CLEARLY * (np.median(apart) + STEADY))) ** 4
+    return quaternions.normalised((weights / (1 + outlying)) @ orientations)
 
 
 def _scatter(means: Array) -> Array:

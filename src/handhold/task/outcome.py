@@ -169,7 +169,11 @@ def goals_of(way: Way, knows_start: bool) -> list[Goal]:
         shown = {r: _relative(after[:, part], _frames(r, part, after, before)) for r in references}
         best = min(shown, key=lambda r: _cost(shown[r], r, part, is_placed, aligned.size))
         ours, worlds = (_angles(shown[r][:, 3:]).mean() for r in (best, references[0]))
-        is_lined_up = not is_placed or CLEARLY * (ours + STEADY) < worlds
+        is_lined_up = (
+            not is_placed
+            or CLEARLY * ours + STEADY < worlds
+            or bool(way.position_model.arcs and part in turned)
+        )
         change = float(travel), float(np.median(turns[:, part]))
         goals.append(
             Goal(way, part, best, shown[best], is_placed, part in tracked, is_lined_up, change)

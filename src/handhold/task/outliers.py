@@ -8,7 +8,7 @@ from handhold.numerics import Array, Mask
 from handhold.takes.judging import FEWEST_TAKES, HESITANT, PLACE_LEEWAY, TURN_LEEWAY
 from handhold.task.examples import Example
 from handhold.task.outcome import goals_of
-from handhold.task.review import usual_events
+from handhold.task.review import greatest_tilt, usual_events
 from handhold.task.tolerances import CLEARLY, VISIT
 from handhold.task.way import Way
 
@@ -66,9 +66,12 @@ def _odd(way: Way) -> Mask:
     """(K,) the examples that its model misses unusually, in path, orientation or outcome."""
     if len(way.examples) < FEWEST_TAKES:
         return np.zeros(len(way.examples), dtype=bool)
-    leeway = np.where(way.at_work, way.leeway, PLACE_LEEWAY * way.aligned.size)
+    leeway = np.full(len(way.at_work), PLACE_LEEWAY * way.aligned.size)
+    leeway[way.aligned.stops] = CLEARLY * way.leeway  # A take that skips one hides its keyframe.
+    leeway[way.at_work] = way.leeway
     leeway[~way.on_the_job] = np.inf
     found = _far(way.residuals, leeway) | _far(way.angles[..., None], TURN_LEEWAY)
+    found |= _far(greatest_tilt(way.aligned.orientations)[:, None, None], TURN_LEEWAY)
     for goal in goals_of(way, knows_start=True):
         if way.position_model.arcs:  # A door is opened further or less far, but not hardly at all.
             moves = np.array([(each.final - each.scene)[goal.part, :3] for each in way.examples])

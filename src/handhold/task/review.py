@@ -15,6 +15,7 @@ from handhold.takes.judging import FEWEST_TAKES, PLACE_LEEWAY, TURN_LEEWAY, Find
 from handhold.task.alignment import FIRST_OBJECT, AlignedExamples, offsets_across, smoothed
 from handhold.task.examples import Example
 from handhold.task.outcome import goals_of
+from handhold.task.symmetry import up
 from handhold.task.tolerances import CLEARLY, MOVED
 from handhold.task.way import Way
 
@@ -44,7 +45,9 @@ def compared(example: Example, way: Way) -> Comparison:
         take = raw.aligned_with(plan[None, :, :3], model)
         plan = way.tool_path_like(raw.frames[0], take.orientations[0])
     misses = np.linalg.norm(offsets_across(plan[:, :3], take.positions[0]), axis=1)
-    at_work = max(*_misplaced(take, misses, way), _is_askew(take, plan, way), Finding(0, ""))
+    at_work = max(
+        *_misplaced(take, misses, way), _is_askew(take, plan, way), _tilts(take, plan, way)
+    )
     tool = _other_job(example, raw, way) or max(_strays(take, misses, way), at_work)
     goals = [goal for goal in goals_of(way, knows_start=True) if goal.is_tracked]
     outcome = max((g.finding(example.final, example.scene) for g in goals), default=Finding(0, ""))
@@ -57,6 +60,12 @@ def usual_events(examples: Sequence[Example]) -> list[int]:
     return multimode(counts) + [
         count for count in set(counts) if counts.count(count) >= FEWEST_TAKES
     ]
+
+
+def greatest_tilt(orientations: Array) -> Array:
+    """(...) the furthest that the tool tilts from its first of (..., N, 4) orientations."""
+    ups = up(orientations)
+    return np.arccos(np.clip((ups * ups[..., :1, :]).sum(axis=-1).min(axis=-1), -1, 1))
 
 
 def _other_job(example: Example, raw: AlignedExamples, way: Way) -> Finding | None:
@@ -121,6 +130,16 @@ def _is_askew(take: AlignedExamples, plan: Array, way: Way) -> Finding:
             fault = f"the tool is turned {np.degrees(angle):.0f}° from the plan for its scene"
             worst = max(worst, Finding(float(score), f"{_when(take, way, node)} {fault}"))
     return worst
+
+
+def _tilts(take: AlignedExamples, plan: Array, way: Way) -> Finding:
+    """Whether the tool tilts as far as planned, as in pouring, which may be between keyframes."""
+    own, planned = greatest_tilt(np.array([take.orientations[0], plan[:, 3:]]))
+    allowed = allowance(greatest_tilt(way.aligned.orientations).var(), TURN_LEEWAY, way.count)
+    words = (
+        f"the tool tilts by {np.degrees(own):.0f}°, and in the plan by {np.degrees(planned):.0f}°"
+    )
+    return Finding(abs(own - planned) / np.sqrt(allowed), words)
 
 
 def _off_plan(take: AlignedExamples, way: Way, node: int, miss: float) -> str:

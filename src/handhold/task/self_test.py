@@ -155,9 +155,9 @@ class Model(Frozen):
         main, layout = self.ways[0], self.ways[0].aligned.layout
         fumbles, tried = fumbles_among(examples, main.aligned.size), []
         # A take may hide by spoiling the model, so each that is missed widely is tried alone.
-        errors = self._errors() if len(examples) >= FEWEST_TAKES else {}
-        wide = [each for each in examples if (errors.get(each.name) or 0) > BAD * main.leeway]
-        each_alone = [[each] for each in sorted(wide, key=lambda e: -(errors[e.name] or 0))]
+        errors = np.column_stack([main.errors, main.misses[:, _failures(main)]]).max(axis=1)
+        wide = [main.examples[k].name for k in np.argsort(-errors) if errors[k] > BAD * main.leeway]
+        each_alone = [[each for each in examples if each.name == name] for name in wide]
         others = chain(suspects_among(examples, self.ways), each_alone[:FEWEST_TAKES])
         for suspects in chain([fumbles], others):
             most = len(examples) - (2 if suspects is fumbles else majority)
