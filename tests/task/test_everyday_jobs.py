@@ -1,10 +1,13 @@
 """A task does simulated everyday jobs in untaught scenes, and two real ones from other takes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import handhold as hh
-from benchmarks.everyday_jobs import JOBS, RIM, perform, play, succeeds, sweeping, valve
+from benchmarks.everyday_jobs import JOBS, RIM, Job, perform, play, succeeds, sweeping, valve
+from benchmarks.simulated_jobs import pour
 
 
 @pytest.mark.parametrize("name", JOBS)
@@ -41,3 +44,22 @@ def test_real_sweeping_ends_nearer_than_the_mean_offset_from_the_dustpan(real_da
     offsets = np.array([t.select("xyz").positions[-1] - t.scene["dustpan"] for t in takes])
     misses = np.linalg.norm(offsets - offsets.mean(axis=0), axis=1) * len(takes) / (len(takes) - 1)
     assert np.median(sweeping(real_data)) < 1000 * np.median(misses)
+
+
+@pytest.mark.parametrize("teacher", range(4))
+def test_a_plan_pours_as_far_as_five_takes(teacher):
+    task = hh.Task.learn(Job(pour).takes(teacher))
+    assert all(succeeds(case, task.plan(case.scene)) for case in Job(pour).cases(2, teacher))
+
+
+@pytest.mark.parametrize("teacher", [0, 2, 4, 12])
+def test_a_take_that_does_not_pour_is_left_out(teacher):
+    def without_tipping(rng):
+        case = pour(rng)
+        return replace(case, steps=case.steps[:4] + case.steps[-4:], judge=lambda run: True)
+
+    takes = Job(pour).takes(teacher)
+    takes[2] = Job(without_tipping).take(teacher, 2)
+    task = hh.Task.learn(takes)
+    assert [result.take for result in task.self_test if result.left_out] == ["take 3"]
+    assert all(succeeds(case, task.plan(case.scene)) for case in Job(pour).cases(2, teacher))

@@ -245,7 +245,11 @@ def _key_orientation(
     costs *= 1 + 1e-6 * np.arange(costs.size).reshape(costs.shape)  # Ties go to the simplest.
     symmetry, heading, undone = map(int, np.unravel_index(costs.argmin(), costs.shape))
     chosen = folded[symmetry, 0, heading, undone]
-    mean = _robust_mean(chosen, aligned.weights)
+    # In the middle of a turn, a take that is far from the rest is only early or late.
+    is_settled = keyframe.name in ("grasp", "release")
+    mean = quaternions.normalised(
+        (_robust_weights(chosen, aligned.weights) if is_settled else aligned.weights) @ chosen
+    )
     key = KeyOrientation(
         tried[heading], symmetry, not undone, mean, since, float(scatter[symmetry, heading, undone])
     )
@@ -253,11 +257,11 @@ def _key_orientation(
     return key, folds[symmetry, 0, heading, undone], 2 * np.arccos(cosines)
 
 
-def _robust_mean(orientations: Array, weights: Array) -> Array:
-    """That of (K, 4) nearby orientations, in which one that is far from the rest counts little."""
+def _robust_weights(orientations: Array, weights: Array) -> Array:
+    """The weights of (K, 4) nearby orientations, lowered for any that is far from the rest."""
     apart = 2 * np.linalg.norm(orientations - np.median(orientations, axis=0), axis=1)
     outlying = (apart / (CLEARLY * (np.median(apart) + STEADY))) ** 4
-    return quaternions.normalised((weights / (1 + outlying)) @ orientations)
+    return weights / (1 + outlying)
 
 
 def _scatter(means: Array) -> Array:

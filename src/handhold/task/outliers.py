@@ -1,6 +1,7 @@
 """The takes that stand out. They are only suspects, until a model of the rest has judged them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -30,6 +31,10 @@ def suspects_among(examples: Sequence[Example], ways: Sequence[Way]) -> Iterator
     yield [each for each in examples if len(each.events) not in usual]
     names = {each.name for each in _away_from_objects(examples, ways)}
     names -= {each.name for way in ways[1:] if way.count > 1 for each in way.examples}
+    yield [each for each in examples if each.name in names]
+    tilts = np.concatenate([greatest_tilt(way.aligned.orientations, way) for way in ways])
+    is_far = _far(tilts[:, None, None], TURN_LEEWAY)
+    names = set(compress((each.name for way in ways for each in way.examples), is_far))
     yield [each for each in examples if each.name in names]
     sure = {
         e.name for way in ways for e, odd in zip(way.examples, _odd(way), strict=True) if not odd
@@ -71,7 +76,6 @@ def _odd(way: Way) -> Mask:
     leeway[way.at_work] = way.leeway
     leeway[~way.on_the_job] = np.inf
     found = _far(way.residuals, leeway) | _far(way.angles[..., None], TURN_LEEWAY)
-    found |= _far(greatest_tilt(way.aligned.orientations)[:, None, None], TURN_LEEWAY)
     for goal in goals_of(way, knows_start=True):
         if way.position_model.arcs:  # A door is opened further or less far, but not hardly at all.
             moves = np.array([(each.final - each.scene)[goal.part, :3] for each in way.examples])

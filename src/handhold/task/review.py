@@ -62,9 +62,10 @@ def usual_events(examples: Sequence[Example]) -> list[int]:
     ]
 
 
-def greatest_tilt(orientations: Array) -> Array:
-    """(...) the furthest that the tool tilts from its first of (..., N, 4) orientations."""
-    ups = up(orientations)
+def greatest_tilt(orientations: Array, way: Way) -> Array:
+    """(...) how far the tool tilts in (..., N, 4) orientations, from its first grasp or start."""
+    first = next((keyframe.node for keyframe in way.keyframes if keyframe.name == "grasp"), 0)
+    ups = up(orientations[..., first : way.on_the_job.sum(), :])
     return np.arccos(np.clip((ups * ups[..., :1, :]).sum(axis=-1).min(axis=-1), -1, 1))
 
 
@@ -134,8 +135,8 @@ def _is_askew(take: AlignedExamples, plan: Array, way: Way) -> Finding:
 
 def _tilts(take: AlignedExamples, plan: Array, way: Way) -> Finding:
     """Whether the tool tilts as far as planned, as in pouring, which may be between keyframes."""
-    own, planned = greatest_tilt(np.array([take.orientations[0], plan[:, 3:]]))
-    allowed = allowance(greatest_tilt(way.aligned.orientations).var(), TURN_LEEWAY, way.count)
+    own, planned = greatest_tilt(np.array([take.orientations[0], plan[:, 3:]]), way)
+    allowed = allowance(greatest_tilt(way.aligned.orientations, way).var(), TURN_LEEWAY, way.count)
     words = (
         f"the tool tilts by {np.degrees(own):.0f}°, and in the plan by {np.degrees(planned):.0f}°"
     )
