@@ -119,6 +119,15 @@ class AlignedExamples(Frozen):
         )
 
     @property
+    def common_stops(self) -> Indices:
+        """The stops that every example makes, and not those where some hesitate."""
+        strides = np.linalg.norm(np.gradient(self.positions, axis=1), axis=2)
+        speeds = strides / np.gradient(self.time, axis=1)
+        is_slow = speeds <= speeds.mean(axis=1, keepdims=True) / 2
+        is_near = np.abs(np.arange(speeds.shape[1])[:, None] - self.stops) <= WINDOW
+        return self.stops[(is_slow @ is_near).all(axis=0)]
+
+    @property
     def points(self) -> Array:
         return self.table[..., -self.layout.coordinates.size :]
 

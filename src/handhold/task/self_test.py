@@ -205,9 +205,10 @@ def _failures(way: Way) -> list[int]:
     if len(way.examples) < 2:
         return []
     allowed = np.full(len(way.at_work), np.inf)
-    amid = (nodes[0] < aligned.stops) | (len(nodes) == 1)
+    stops = aligned.common_stops
+    amid = (nodes[0] < stops) | (len(nodes) == 1)
     if way.weights.all():  # Otherwise the takes go two routes, and plans keep to one.
-        allowed[aligned.stops[amid & (aligned.stops < nodes[-1])]] = VISIT
+        allowed[stops[amid & (stops < nodes[-1])]] = VISIT
     is_certain = len({len(each.events) for each in way.examples}) == 1
     for keyframe in way.keyframes:
         if way.at_work[keyframe.node] and (is_certain or keyframe.name in ("contact", "end")):
