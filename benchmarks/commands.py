@@ -38,7 +38,7 @@ LATER = [
     f"export pick.skill -o out.csv {SCENE}",
     f"play pick.skill {SCENE}",
     "suggest pick.skill",
-    "forget pick.skill 001.csv -o out.skill",
+    "forget pick.skill 'take 1' -o out.skill",
     f"correct pick.skill {SCENE} --via grasp=z=0.015 -o out.skill",
     "show pick.skill -o out.html",
     "split long.csv -o {new}",
